@@ -1,0 +1,52 @@
+"""The parts from which networks are assembled."""
+
+from netgraph.elements.base import Converter, Signal, TNetElement
+from netgraph.elements.converters import Arctan, Cos, Exp, Log, ReLU, Sigmoid, Sin, Softplus, Tanh
+from netgraph.elements.links import Bias, Delay, Input, Multiplier, Output, Summator, Synapse
+from netgraph.elements.parameter import Parameter
+from netgraph.elements.shaped import Exponentiation, Gaussian, Logarithmic, Multiquadric, Power
+
+__all__ = [
+    "Arctan",
+    "Bias",
+    "Converter",
+    "Cos",
+    "Delay",
+    "Exp",
+    "Exponentiation",
+    "Gaussian",
+    "Input",
+    "Log",
+    "Logarithmic",
+    "Multiplier",
+    "Multiquadric",
+    "Output",
+    "Parameter",
+    "Power",
+    "ReLU",
+    "Sigmoid",
+    "Signal",
+    "Sin",
+    "Softplus",
+    "Summator",
+    "Synapse",
+    "TNetElement",
+    "Tanh",
+    "converter_classes",
+]
+
+
+def converter_classes() -> dict[str, type[Converter]]:
+    """Return every converter defined so far by its lower-case name. Built-in ones take precedence.
+
+    Examples
+    --------
+    >>> converter_classes()["tanh"]
+    <class 'netgraph.elements.converters.Tanh'>
+    """
+    ordered = sorted(TNetElement.classes.values(), key=lambda cls: cls.is_built_in())
+    return {
+        cls.__name__.lower(): cls
+        for cls in ordered
+        if issubclass(cls, Converter) and not cls.__abstractmethods__
+    }

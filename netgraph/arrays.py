@@ -1,0 +1,58 @@
+"""Checks of the arrays that users pass in."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats: TypeAlias = NDArray[np.float64]
+
+
+def as_numbers(data: ArrayLike, label: str) -> NDArray[Any]:
+    """Return an array of real numbers, with no copy if `data` is one already."""
+    try:
+        array = np.asarray(data)
+        if array.dtype.kind == "O":
+            array = array.astype(float)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{label} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
+    return array
+
+
+def as_row(data: ArrayLike, width: int, label: str) -> Floats:
+    """Return `width` finite numbers."""
+    row = np.atleast_1d(as_numbers(data, label))
+    if row.shape != (width,):
+        raise ValueError(f"{label} must hold {width} number(s), but has shape {row.shape}")
+    require_finite(row, label)
+    return row.astype(float, copy=False)
+
+
+def as_rows(data: ArrayLike, width: int, label: str) -> NDArray[Any]:
+    """Return a table of `width` columns. A flat list is one column, or else one row."""
+    rows = as_numbers(data, label)
+    if rows.ndim == 1 and width and (width == 1 or len(rows) in (0, width)):
+        return rows.reshape(-1, width)
+    if rows.ndim != 2 or rows.shape[1] != width:
+        raise ValueError(f"{label} must have shape (rows, {width}), not {rows.shape}")
+    return rows
+
+
+def as_examples(
+    X: ArrayLike, Y: ArrayLike, inputs: int, outputs: int
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return a table of inputs and a table of targets, with the same number of rows."""
+    X, Y = as_rows(X, inputs, "X"), as_rows(Y, outputs, "Y")
+    if len(X) != len(Y):
+        raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
+    return X, Y
+
+
+def require_finite(array: NDArray[Any], label: str) -> None:
+    finite = np.isfinite(array)
+    if not finite.all():
+        place = np.unravel_index(finite.argmin(), array.shape)
+        index = ", ".join(map(str, place))
+        raise ValueError(f"{label}[{index}] is {array[place]}; NaN and infinity are not allowed")
