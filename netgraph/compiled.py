@@ -1,0 +1,49 @@
+"""A network's tapes: what is traced for predictions, gradients and Jacobians.
+
+Each function here returns another, which takes the parameters' values and the data, and returns
+its result with the kernel's flags. Networks with delays use `through_time` instead.
+"""
+
+from __future__ import annotations
+
+from netgraph.elements import Signal
+from netgraph.graph import Graph
+from netgraph.losses import Loss
+from netgraph.tape.runners import RowResults, RowTotals
+from netgraph.trace import Trace
+from netgraph.walk import SILENT, Duals
+
+
+def predictor(net: Graph) -> RowResults:
+    trace = Trace(net)
+    return RowResults(trace.tape, trace.nodes(trace.outputs))
+
+
+def trace_error(net: Graph, loss: Loss) -> tuple[Trace, Signal, Duals]:
+    """Trace both walks. The inputs go on with the targets, then the duals from the next step."""
+    trace = Trace(net)
+    error, seeds = loss(trace.outputs, trace.new_inputs(len(net.outputs)))
+    return trace, error, trace.backward(seeds, trace.new_inputs(len(net.delays)))
+
+
+def gradient(net: Graph, loss: Loss) -> RowTotals:
+    """The totals are the error, then its derivative by each weight."""
+    trace, error, duals = trace_error(net, loss)
+    by_weights = [duals.parameters[slot] for slot in net.weight_slots]
+    return RowTotals(trace.tape, trace.nodes([error, *by_weights]))
+
+
+def jacobian(net: Graph, wrt: str) -> RowResults:
+    """The results are the derivatives of each output in turn, from one dual walk for each.
+
+    Delays add their next values to the outputs, and their held values to the weights.
+    """
+    trace, slots = Trace(net), net.weight_slots.tolist()
+    outputs, derivatives = len(net.outputs), []
+    for line in range(outputs + len(net.delays)):
+        seeds = [SILENT] * (outputs + len(net.delays))
+        seeds[line] = 1.0
+        duals = trace.backward(seeds[:outputs], seeds[outputs:])
+        by_weights = [duals.parameters[slot] for slot in slots]
+        derivatives += duals.inputs if wrt == "inputs" else by_weights + duals.state
+    return RowResults(trace.tape, trace.nodes(derivatives))

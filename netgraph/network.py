@@ -1,0 +1,241 @@
+"""The network: a graph of elements that can be walked, or run over a table through its tapes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from netgraph.arrays import Floats, as_examples, as_row, as_rows, require_finite
+from netgraph.diagnosis import NotFiniteError, blame, explain
+from netgraph.elements import Bias, Delay, Parameter, Summator, Synapse, TNetElement
+from netgraph.graph import Graph, WiringError
+from netgraph.losses import named_loss
+from netgraph.walk import Walk, route_of
+
+_BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
+
+
+class Network(Graph):
+    """Elements wired into a directed graph. The same graph reversed computes the gradients.
+
+    Attributes
+    ----------
+    metadata : dict
+        Anything that JSON can hold. It is saved with the network.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> net = ng.Network()
+    >>> h = net.add(ng.Synapse(3.0, name="w"), net.input("x"))
+    >>> square = net.add(ng.Multiplier(), h, h)
+    >>> y = net.output("y", net.add(ng.Summator(), h, square))
+    >>> net.forward([2.0]), net.backward([1.0])
+    (array([42.]), array([39.]))
+    >>> net["w"].FOut, net["w"].BIn, net["w"].BOut, net.parameters["w"].dual
+    (6.0, 13.0, (39.0,), 26.0)
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.metadata: dict[str, Any] = {}
+        self._held: dict[Delay, float] = {}  # A delay that is missing holds its initial value.
+        self._latest: tuple[Walk, list[Delay]] | None = None
+
+    def neuron(
+        self,
+        sources: Sequence[TNetElement],
+        converter: TNetElement | None = None,
+        *,
+        weights: Sequence[float | Parameter] | Floats | None = None,
+        bias: float | Parameter | None = 0.0,
+        name: str | None = None,
+    ) -> TNetElement:
+        """Add a group of one synapse per source, a bias, a summator and a converter.
+
+        Return the last element. With no converter the neuron is linear, and with ``bias=None`` it
+        has no bias. The default weights are random, but the same in every run. In a neuron named
+        ``h``, the elements are ``h.w1``, ``h.w2``, …, ``h.b``, ``h.sum`` and ``h.f``.
+        """
+        sources = [sources] if isinstance(sources, TNetElement) else list(sources)
+        if weights is None:
+            random = np.random.default_rng(len(self))
+            weights = random.uniform(-1, 1, len(sources)) / math.sqrt(len(sources) or 1)
+        name = name or self.free_name("neuron")
+        if len(weights) != len(sources):
+            raise WiringError(f"{name!r} has {len(sources)} source(s) but {len(weights)} weight(s)")
+        if name in self.groups:
+            raise WiringError(f"the group name {name!r} is taken; choose another")
+        with self.all_or_nothing(), self.group(name, "neuron"):
+            terms: list[TNetElement] = [
+                self.add(Synapse(weight, name=f"{name}.w{number}"), source)
+                for number, (weight, source) in enumerate(zip(weights, sources, strict=True), 1)
+            ]
+            if bias is not None:
+                terms.append(self.add(Bias(bias, name=f"{name}.b")))
+            total = self.add(Summator(name=f"{name}.sum"), *terms)
+            if converter is None:
+                return total
+            if isinstance(converter, TNetElement) and not converter.name:
+                converter._name = f"{name}.f"
+            return self.add(converter, total)
+
+    # One row, element by element
+
+    def forward(self, x: ArrayLike) -> Floats:
+        """Call every FAction on one row of inputs, and return the outputs. Delays step on."""
+        inputs = as_row(x, len(self.inputs), "x").tolist()
+        values, delays = self.store.values[: self.store.size].tolist(), self.delays
+        self._latest = None
+        walk = Walk(route_of(self), values + inputs + (self.state.tolist() if delays else []))
+        self._latest = walk, [delay for delay in delays if delay not in self._held]
+        if any(map(math.isnan, walk.outputs)):
+            raise blame(self, walk) or NotFiniteError("a delay holds NaN; call net.reset()")
+        self._held = dict(zip(delays, walk.next_state, strict=True))
+        return np.array(walk.outputs)
+
+    def backward(self, duals: ArrayLike, advanced: ArrayLike | None = None) -> Floats:
+        """Call every BAction for the latest `forward`, and return the duals of the inputs.
+
+        `duals` holds one signal per output, usually output minus target. With delays this is one
+        step of the dual graph, and `advanced` holds what each delay sent back from the next step.
+        """
+        if self._latest is None:
+            raise ValueError("call forward first: backward needs the signals of this graph")
+        walk, at_start = self._latest
+        seeds = as_row(duals, len(self.outputs), "duals").tolist()
+        later = [] if advanced is None else as_row(advanced, len(self.delays), "advanced").tolist()
+        result = walk.backward(seeds, later)
+        for delay, dual in zip(self.delays, result.state, strict=True):
+            if delay in at_start:
+                result.parameters[delay.parameters["initial"].slot] += dual
+        self.store.duals = result.parameters
+        return np.array(result.inputs, dtype=float)
+
+    @property
+    def state(self) -> Floats:
+        """What each of `delays` will put out in the next `forward`. Assign to set them all."""
+        return np.array([self._held.get(d, d.parameters["initial"].value) for d in self.delays])
+
+    @state.setter
+    def state(self, state: ArrayLike) -> None:
+        held = as_row(state, len(self.delays), "state").tolist()
+        self._held = dict(zip(self.delays, held, strict=True))
+
+    @property
+    def is_reset(self) -> bool:
+        """Whether every delay is still at its initial value."""
+        return not any(delay in self._held for delay in self.delays)
+
+    def reset(self) -> None:
+        """Return every delay to its initial value."""
+        self._held = {}
+
+    # Many rows, through the tapes. A NaN raises NotFiniteError, unless `check` is off.
+
+    def predict(self, X: ArrayLike, *, check: bool = True) -> Floats:
+        """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
+        run, width = self.cached("predict", self._predictor)
+        rows = as_rows(X, width, "X")
+        outputs: Floats
+        outputs, problems = run(self.store.values, rows)
+        if problems:
+            self._check(rows, outputs, check)
+        return outputs
+
+    def gradient(
+        self, X: ArrayLike, Y: ArrayLike, loss: str = "squared", *, check: bool = True
+    ) -> tuple[float, Floats]:
+        """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error²."""
+        run = self.cached(("gradient", loss), lambda: self._gradient(loss))
+        X, Y = as_examples(X, Y, len(self.inputs), len(self.outputs))
+        totals, problems = run(self.store.values, X, Y)
+        if problems:
+            require_finite(X, "X")
+            require_finite(Y, "Y")
+        if check and np.isnan(totals).any():
+            raise self.diagnose(X)
+        return float(totals[0]), totals[1:]
+
+    def jacobian(self, X: ArrayLike, wrt: str = "weights", *, check: bool = True) -> Floats:
+        """Return each output's derivatives, with shape (rows, outputs, weights or inputs)."""
+        if wrt not in ("weights", "inputs"):
+            raise ValueError(f"wrt must be 'weights' or 'inputs', not {wrt!r}")
+        X = as_rows(X, len(self.inputs), "X")
+        columns = len(self.inputs if wrt == "inputs" else self.weight_slots)
+        if not self.delays:
+            run = self.cached(("jacobian", wrt), lambda: self._tapes().jacobian(self, wrt))
+            result, problems = run(self.store.values, X)
+        elif wrt == "inputs":
+            raise ValueError("wrt='inputs' is refused with delays: earlier rows' inputs count too")
+        else:
+            result, problems = np.empty((len(X), len(self.outputs), columns)), True
+            for rows, block in self.jacobian_blocks(X):
+                result[rows] = block
+        if problems:
+            self._check(X, result, check)
+        return np.asarray(result).reshape(len(X), len(self.outputs), columns)
+
+    def jacobian_blocks(self, X: ArrayLike) -> Iterator[tuple[slice, Floats]]:
+        """Yield ``(rows, Jacobian of those rows)`` in bounded memory. NaNs pass unchecked."""
+        X = as_rows(X, len(self.inputs), "X")
+        outputs, weights, delays = len(self.outputs), len(self.weight_slots), len(self.delays)
+        size = max(_BLOCK_NUMBERS // max((outputs + delays) * (weights + delays), 1), 32)
+        slices = [slice(start, start + size) for start in range(0, len(X), size)]
+        if delays:
+            chain = self.cached("jacobian", lambda: self._tapes().jacobian_chain(self))
+            blocks = chain(self.store.values, (X[rows] for rows in slices))
+        else:
+            blocks = (self.jacobian(X[rows], check=False) for rows in slices)
+        return zip(slices, blocks, strict=True)
+
+    def diagnose(self, X: ArrayLike) -> NotFiniteError:
+        """Return an error that names the first row and element with a result that is not finite."""
+        X = as_rows(X, len(self.inputs), "X")
+        suspects = _rows_where(~np.isfinite(self.predict(X, check=False)))
+        for rows, block in () if len(suspects) else self.jacobian_blocks(X):
+            if len(suspects := rows.start + _rows_where(~np.isfinite(block))):
+                break
+        return explain(self, X, suspects)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {**super().__getstate__(), "_latest": None}
+
+    def __repr__(self) -> str:
+        counts = len(self.inputs), len(self.outputs), len(self), len(self.weight_slots)
+        return "<Network: {} inputs, {} outputs, {} elements, {} weights>".format(*counts)
+
+    def _edited(self) -> None:
+        super()._edited()
+        self._latest = None
+
+    def _check(self, X: NDArray[Any], results: Floats, check: bool) -> None:
+        require_finite(X, "X")
+        if check and len(suspects := _rows_where(np.isnan(results))):
+            raise explain(self, X, suspects)
+
+    def _tapes(self) -> Any:
+        """Import the module that builds this network's tapes, and numba with it."""
+        if not self.outputs:
+            raise WiringError("the network has no output; add one with net.output(name, element)")
+        if self.delays:
+            from netgraph import through_time
+
+            return through_time
+        from netgraph import compiled
+
+        return compiled
+
+    def _predictor(self) -> tuple[Any, int]:
+        return self._tapes().predictor(self), len(self.inputs)
+
+    def _gradient(self, loss: str) -> Any:
+        return self._tapes().gradient(self, named_loss(loss))
+
+
+def _rows_where(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
+    return np.flatnonzero(marked.any(axis=tuple(range(1, marked.ndim))))
