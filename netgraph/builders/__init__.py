@@ -1,0 +1,1 @@
+"""Networks from other descriptions: a formula, a networkx graph, or another network."""
