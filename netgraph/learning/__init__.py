@@ -1,0 +1,1 @@
+"""Training: on a whole table, or one row at a time."""

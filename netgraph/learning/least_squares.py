@@ -1,0 +1,123 @@
+"""Least squares with exact Jacobians, by SciPy's trust-region method."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from netgraph.arrays import Floats, as_examples
+from netgraph.learning.history import Monitor, Stop
+from netgraph.network import Network
+
+_WHOLE_JACOBIAN = 200_000  # Numbers. Past this, JᵀJ is summed by blocks.
+_TOLERANCE = 1e-15  # Looser ones miss the sixth digit on several of NIST's problems.
+
+
+def normal_equations(net: Network, X: ArrayLike, Y: ArrayLike) -> tuple[Floats, Floats, float]:
+    """Return JᵀJ, Jᵀe and H, for the errors e and their Jacobian J, in bounded memory.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> normal_equations(ng.from_formula("w*x", parameters={"w": 1}), [1, 2], [2, 4])
+    (array([[5.]]), array([-5.]), 2.5)
+    """
+    X, Y = as_examples(X, Y, len(net.inputs), len(net.outputs))
+    loss, gradient = net.gradient(X, Y, check=False)
+    curvature = np.zeros((len(gradient), len(gradient)))
+    with np.errstate(all="ignore"):
+        for _, block in net.jacobian_blocks(X):
+            J = _flat(block)
+            curvature += J.T @ J
+    return curvature, gradient, loss
+
+
+def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
+    """Return the standard error of each weight of a network that was fitted by least squares.
+
+    They are the roots of the diagonal of s² (JᵀJ)⁻¹. One that the data cannot fix is infinite.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> standard_errors(ng.from_formula("c", ["x"], {"c": 2}), [0, 1], [1, 3]).round(6)
+    array([1.])
+    """
+    X, Y = as_examples(X, Y, len(net.inputs), len(net.outputs))
+    count = len(net.weight_slots)
+    if Y.size <= count or not count:
+        return np.full(count, np.inf)
+    triangle: Any = np.empty((0, count))
+    for _, block in net.jacobian_blocks(X):  # QR keeps the digits that JᵀJ would lose.
+        triangle = np.linalg.qr(np.vstack([triangle, _flat(block)]), mode="r")
+    scale = _nonzero(np.linalg.norm(triangle, axis=0))
+    _, singular, directions = np.linalg.svd(triangle / scale)
+    fixed = singular > 1e-13
+    spread = np.linalg.norm(directions[fixed] / singular[fixed, None], axis=0) / scale
+    errors = spread * np.sqrt(2 * net.gradient(X, Y)[0] / (Y.size - count))
+    return np.where((abs(directions[~fixed]) > 1e-6).any(axis=0), np.inf, errors)
+
+
+def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monitor) -> None:
+    from scipy import optimize
+
+    count = len(net.weight_slots)
+    condensed = Y.size * count > _WHOLE_JACOBIAN and Y.size > count
+    latest = np.empty(0)
+
+    def residuals(weights: Floats) -> Floats:
+        nonlocal latest
+        if not np.isfinite(weights).all():
+            raise Stop("converged")  # No direction is left to take.
+        net.weights = weights
+        latest = (net.predict(X, check=False) - Y).ravel()
+        return np.pad([np.linalg.norm(latest)], (0, count)) if condensed else latest
+
+    def jacobian(weights: Floats) -> Floats:
+        # SciPy asks for a Jacobian just after each step that it accepts.
+        loss = float(latest @ latest) / 2
+        if not np.array_equal(weights, monitor.best):
+            monitor.record(weights, loss)
+        if loss == 0:
+            raise Stop("converged")
+        J = _condense(net, X, Y) if condensed else _flat(net.jacobian(X))
+        if not np.isfinite(J).all():
+            raise net.diagnose(X)
+        return J
+
+    # Unscaled steps find the way from poor starts; scaled ones then finish weights of unlike size.
+    # There is no test on the gradient, whose size depends on the units of the data.
+    for scale in (1.0, "jac"):
+        result = optimize.least_squares(
+            residuals,
+            monitor.best,
+            jacobian,
+            x_scale=scale,
+            ftol=_TOLERANCE,
+            xtol=_TOLERANCE,
+            gtol=None,
+            max_nfev=10 * monitor.iterations + 100,
+        )
+    raise Stop("converged" if result.success else "iteration limit")
+
+
+def _condense(net: Network, X: NDArray[Any], Y: NDArray[Any]) -> Floats:
+    """Return a small J that, with the errors (‖e‖, 0, …, 0), has the same JᵀJ and Jᵀe."""
+    curvature, gradient, loss = normal_equations(net, X, Y)
+    if not np.isfinite(curvature).all():
+        raise net.diagnose(X)
+    first, scale = gradient / np.sqrt(2 * loss), _nonzero(np.sqrt(np.diag(curvature)))
+    rest = (curvature - np.outer(first, first)) / np.outer(scale, scale)
+    squares, directions = np.linalg.eigh(rest)
+    return np.vstack([first, np.sqrt(squares.clip(0))[:, None] * directions.T * scale])
+
+
+def _flat(jacobian: Floats) -> Floats:
+    rows, outputs, weights = jacobian.shape
+    return jacobian.reshape(rows * outputs, weights)
+
+
+def _nonzero(scale: Floats) -> Floats:
+    return np.where(scale > 0, scale, 1.0)
