@@ -1,0 +1,146 @@
+"""The block of data in a file: the largest group of like rows that hold numbers."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import groupby
+
+from netgraph.files.cells import (
+    DELIMITERS,
+    MAX_COLUMNS,
+    SPACES,
+    Options,
+    Record,
+    TableError,
+    filled_width,
+    is_number,
+    records,
+)
+
+MAX_TIES = 8
+FULL_WEIGHT = 10  # of a row that starts with a number
+
+_SEPARATORS = re.compile(r"[\s,;|]+")
+_DIGITS = re.compile(r"\d+")
+_STARTS_WITH_LETTER = re.compile(r"\W*[^\W\d]")
+
+
+class Block:
+    """A run of rows with equally many cells, against which other lines are judged.
+
+    Parameters
+    ----------
+    run : list of Record
+        The rows.
+    sample : list of Record
+        All the lines at the top of the file, split with the same delimiter.
+    weight : int
+        How much of the sample is like these rows.
+    """
+
+    def __init__(
+        self, run: list[Record], sample: list[Record], weight: int, delimiter: str, options: Options
+    ) -> None:
+        self.sample, self.weight, self.delimiter, self.options = sample, weight, delimiter, options
+        self.length = len(run[0].cells)
+        self.width = max(filled_width(row.cells) for row in run)  # less any trailing separators
+        if self.width > MAX_COLUMNS:
+            raise TableError(f"{self.width:,} columns are more than the limit of {MAX_COLUMNS:,}.")
+        columns = list(zip(*(row.cells for row in run), strict=True))[: self.width]
+        self.used = sum(map(any, columns))
+        # For a text column, the shapes of its cells: 2024-01-15 has the shape 0-0-0.
+        self.shapes = [
+            {_shape(cell) for cell in column if cell}
+            if sum(map(options.is_word, column)) > sum(map(is_number, column))
+            else None
+            for column in columns
+        ]
+        first = next((i for i, row in enumerate(run) if self.is_row(row.cells)), 0)
+        self.rows = run[first:]
+
+    def compare(self, cells: Sequence[str]) -> tuple[int, int]:
+        """Count the cells that look like their column's data, and those that cannot be."""
+        like = unlike = 0
+        for cell, shapes in zip(cells, self.shapes, strict=False):
+            if shapes is None:
+                like += is_number(cell)
+                unlike += self.options.is_word(cell)
+            else:
+                like += _shape(cell) in shapes
+        return like, unlike
+
+    def has_width(self, cells: Sequence[str]) -> bool:
+        """Tell whether a line has as many cells as the rows, trailing separators aside."""
+        return len(cells) == self.length or filled_width(cells) <= self.width <= len(cells)
+
+    def is_row(self, cells: Sequence[str]) -> bool:
+        """Tell whether a line could be one more row."""
+        return self.has_width(cells) and not self.compare(cells)[1]
+
+    def is_typical(self, cells: Sequence[str]) -> bool:
+        """Tell whether a line is a row beyond doubt, unlike "Gain,2" above "2024-01-15,7"."""
+        return self.is_row(cells) and 2 * self.compare(cells)[0] > self.used
+
+    def is_damaged(self, cells: Sequence[str]) -> bool:
+        """Tell whether a line looks like a row with a stray word, or of the wrong length."""
+        like, unlike = self.compare(cells)
+        if not cells or cells[0].endswith((":", "=")):
+            return False
+        if self.has_width(cells):
+            return 0 < unlike <= like
+        return 2 * max(like, sum(map(is_number, cells))) > filled_width(cells)
+
+
+def find_blocks(lines: Sequence[str], options: Options) -> list[Block]:
+    """Try each delimiter, and give the blocks that tie for the most rows, likeliest first."""
+    found = []
+    for delimiter in [options.delimiter] if options.delimiter else DELIMITERS:
+        if options.delimiter or delimiter == SPACES or any(delimiter in text for text in lines):
+            sample = list(records(lines, delimiter, options.header or 1))
+            for runs in _runs_by_length(sample, delimiter, options):
+                weight = sum(map(_weight, runs))
+                found.append((max(reversed(runs), key=_weight), sample, weight, delimiter))
+    most = max((weight for _, _, weight, _ in found), default=0)
+    best = [Block(*entry, options) for entry in [e for e in found if e[2] == most][:MAX_TIES]]
+    return sorted(best, key=_unsplit_cells)
+
+
+def _runs_by_length(
+    sample: list[Record], delimiter: str, options: Options
+) -> list[list[list[Record]]]:
+    """Collect the runs of lines that hold numbers, by their number of cells."""
+
+    def length(record: Record) -> int:
+        cells = record.cells
+        if record.line == options.header or not any(map(is_number, cells)):
+            return 0
+        if options.delimiter:
+            return len(cells)
+        if len(cells) == 1:  # 1,5 alone on a line is two cells, unless the user says otherwise
+            plain = options.decimal == "," or "," not in record.text or '"' in record.text
+            return int(delimiter == SPACES and plain)
+        if delimiter == options.decimal and len(cells) == 2 and '"' not in record.text:
+            return 0
+        return len(cells)
+
+    runs = defaultdict(list)
+    for count, run in groupby((record for record in sample if record.cells), length):
+        if count:
+            runs[count].append(list(run))
+    return list(runs.values())
+
+
+def _weight(run: list[Record]) -> int:
+    """Weigh a run. A preamble's lines tend to stand alone, and to start with a word."""
+    weight = sum(1 if _STARTS_WITH_LETTER.match(row.text) else FULL_WEIGHT for row in run)
+    return weight if len(run) > 1 else 1
+
+
+def _unsplit_cells(block: Block) -> int:
+    """Count cells like the "5;2" that splitting "1,5;2,5" at its commas leaves."""
+    pieces = (_SEPARATORS.split(c) for c in block.rows[-1].cells if block.options.is_word(c))
+    return sum(all(map(is_number, filter(None, parts))) for parts in pieces)
+
+
+def _shape(cell: str) -> str:
+    return _DIGITS.sub("0", cell)

@@ -1,0 +1,248 @@
+"""Where a table's rows begin, judged from the top of its file.
+
+Anything may stand above the header. From the header down, a line that does not fit is an error,
+so the search climbs from the block of data over every line that might be one of its rows.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from netgraph.files.block import FULL_WEIGHT, Block, find_blocks
+from netgraph.files.cells import (
+    SPACES,
+    Options,
+    Record,
+    TableError,
+    filled_width,
+    is_number,
+    quoted,
+)
+from netgraph.files.header import (
+    are_symbols,
+    find_header,
+    has_numbers_for_names,
+    is_units,
+    names_in,
+)
+
+FIRST_SAMPLE = 100  # lines; enough for most files, and cheap beside reading a long one
+LAST_SAMPLE = 10_000
+SAMPLE_CHARACTERS = 2_000_000
+HEADER_HINT = "If the rows begin further down, give the header's line with --header N."
+
+_ONE_NAME = re.compile(r"\w+(?: ?[(\[].*)?")
+_WITH_DECIMAL_COMMA = re.compile(r"\s*-?\d+,\d+\s*")
+
+
+@dataclass
+class Layout:
+    """How to read a file's rows."""
+
+    delimiter: str
+    first_line: int
+    names: list[str]  # one for each cell of a row; empty where the file gives none
+    width: int  # the cells that a row must have; any others are trailing separators
+    notes: list[str] = field(default_factory=list)
+
+    def fitted(self, cells: list[str]) -> list[str] | None:
+        """Give a row exactly one cell for each name, or None if it has the wrong length."""
+        if len(cells) == len(self.names):
+            return cells
+        if filled_width(cells) <= self.width <= len(cells):
+            return cells[: self.width] + [""] * (len(self.names) - self.width)
+        return None
+
+    def wrong_length(self, cells: list[str]) -> str:
+        """Say what is wrong with a row that `fitted` refused."""
+        count = len(cells) if len(cells) < self.width else filled_width(cells)
+        return f"has {count} cell{'s' * (count != 1)} where the table has {self.width}"
+
+
+def find_layout(lines: Sequence[str], options: Options) -> Layout:
+    """Find the delimiter, the header and the first row.
+
+    Examples
+    --------
+    >>> find_layout(["Run 7 of 9", "t;U", "0;1,5", "1;2,5"], Options())
+    Layout(delimiter=';', first_line=3, names=['t', 'U'], width=2, notes=[])
+    """
+    skipped = options.header or 0
+    size = FIRST_SAMPLE
+    while True:
+        head = lines[: skipped + size]
+        blocks = find_blocks(head, options)
+        settled = blocks and blocks[0].weight > FULL_WEIGHT * FIRST_SAMPLE / 2
+        if settled or (blocks and size > FIRST_SAMPLE and 2 * len(blocks[0].rows) > size):
+            break
+        if len(head) == len(lines) or size >= LAST_SAMPLE:
+            break
+        if sum(map(len, head[skipped:])) > SAMPLE_CHARACTERS / 10:
+            break
+        size *= 10
+    if not blocks:
+        where = f"below line {skipped}" if skipped else "in it"
+        raise TableError(
+            f"No rows of numbers were found {where}. If there are some, give their separator "
+            "with --delimiter, or the header's line with --header N."
+        )
+    outcomes: list[Layout | TableError] = []
+    for block in blocks:  # between delimiters that split the rows equally well, the header decides
+        try:
+            layout = _layout_of(block, options)
+        except TableError as error:
+            outcomes.append(error)
+            continue
+        if any(layout.names):
+            return layout
+        outcomes.append(layout)
+    if isinstance(outcomes[0], TableError):
+        raise outcomes[0]
+    return outcomes[0]
+
+
+def _layout_of(block: Block, options: Options) -> Layout:
+    plain = [record for record in block.sample if record.cells]
+    if options.header:
+        first, header = _below_given_header(block, options.header)
+    else:
+        top = _climb(plain, block)
+        above = [record for record in block.sample if record.line < plain[top].line]
+        header = find_header(above, block)
+        if header is None and options.header is None and has_numbers_for_names(plain[top], block):
+            header, top = (plain[top].line, plain[top].cells), top + 1
+        elif header is None:
+            top = _past_preamble(plain, top, block)
+            if top and options.header is None:
+                _refuse_misfit_header(plain[:top], plain[top], block)
+        first = plain[top].line
+        if options.header == 0:
+            header = None
+    line, names = header or (0, [""] * block.length)
+    names = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names]
+    # In a single column, a comma is more likely a second cell than a decimal mark.
+    single = block.length == 1 and not options.delimiter
+    delimiter = (";" if options.decimal == "," else ",") if single else block.delimiter
+    notes = _notes([record for record in plain if record.line < first], line, block)
+    return Layout(delimiter, first, names, max(block.width, filled_width(names)), notes)
+
+
+def _below_given_header(block: Block, line: int) -> tuple[int, tuple[int, list[str]] | None]:
+    given = block.sample[0]
+    names = names_in(given, block, trusted=True) if given.line == line else None
+    below = (record for record in block.sample if record.cells and record.line > line)
+    rows = (r for r in below if block.is_row(r.cells) or any(map(is_number, r.cells)))
+    first = next((r for r in rows if not is_units(r.cells, block)), block.rows[0])
+    return first.line, (line, names) if names else None
+
+
+def _climb(plain: list[Record], block: Block) -> int:
+    """Find the highest line that belongs to the rows, sound or not."""
+    top = plain.index(block.rows[0])
+    while top:
+        cells = plain[top - 1].cells
+        under_names = top > 1 and names_in(plain[top - 2], block)
+        half_row = under_names and block.has_width(cells) and any(map(is_number, cells))
+        faulty = (block.is_damaged(cells) or half_row) and not is_units(cells, block)
+        if block.is_row(cells) or (faulty and not _is_set_apart(plain, top - 1, block)):
+            top -= 1
+        elif (resumed := _rows_above_interruption(plain, top, block)) is not None:
+            top = resumed
+        else:
+            break
+    return top
+
+
+def _is_set_apart(plain: list[Record], position: int, block: Block) -> bool:
+    """Tell whether a line starts with a word and has a gap below, as "Gain,2" may."""
+    record = plain[position]
+    return block.options.is_word(record.cells[0]) and plain[position + 1].line > record.line + 1
+
+
+def _rows_above_interruption(plain: list[Record], top: int, block: Block) -> int | None:
+    """Look for more rows above the text at `top - 1`. They must not be lost as a preamble."""
+    last = next((i for i in range(top - 2, -1, -1) if block.is_typical(plain[i].cells)), None)
+    if last is None:
+        return None
+    count = len(list(takewhile(lambda row: block.is_row(row.cells), plain[last::-1])))
+    own = find_header(plain[last + 1 : top], block)
+    earlier = find_header(plain[: last + 1 - count], block)
+    adjacent = plain[top - 1].line == plain[last].line + 1
+    if own is None:
+        belongs = count > 1 or last == top - 2
+    elif earlier is None:
+        belongs = count >= max(2, len(block.rows)) or len(set(own[1])) < min(2, block.width)
+    else:
+        is_title = are_symbols(own[1]) and not are_symbols(earlier[1])
+        belongs = count >= len(block.rows) or own[1] == earlier[1] or (adjacent and not is_title)
+    return last if belongs else None
+
+
+def _past_preamble(plain: list[Record], top: int, block: Block) -> int:
+    """With no header above them, doubtful lines at the top are titles, settings or a count."""
+    first_sound = next(
+        i
+        for i in range(top, len(plain))
+        if plain[i] is block.rows[0] or block.is_typical(plain[i].cells)
+    )
+    for position in range(first_sound - 1, top - 1, -1):
+        cells = plain[position].cells
+        is_title = any(map(block.options.is_word, cells)) and not block.compare(cells)[0]
+        is_count = block.width > 1 and cells[0].isdecimal() and filled_width(cells) == 1
+        is_count &= cells[0] == str(len(block.rows)) or 2 * len(block.rows) > FIRST_SAMPLE
+        gap = plain[position + 1].line > plain[position].line + 1
+        if is_title or (not block.is_row(cells) and (gap or is_count)):
+            return position + 1
+    return top
+
+
+def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> None:
+    """Refuse a line that was probably meant as the header, but does not match the rows."""
+    record = above[-1]
+    if record.line + 1 < first.line:
+        return
+    comma = block.delimiter == "," and not block.options.delimiter and not block.options.decimal
+    if (
+        comma
+        and _ONE_NAME.fullmatch(record.text.strip())
+        and all(_WITH_DECIMAL_COMMA.fullmatch(row.text) for row in block.rows)
+    ):
+        raise TableError(
+            f"Line {first.line}, {quoted(first.text)}, could be two cells or one number: "
+            "give --delimiter ',' for two columns, or --decimal ',' for one."
+        )
+    delimiter = "," if block.length == 1 else block.delimiter
+    if delimiter == SPACES:
+        return
+    if len(above) == 2 and record.cells[0].isalnum() and names_in(above[0], block):
+        raise TableError(
+            f"Line {record.line}, {quoted(record.text)}, is not a row of the table. {HEADER_HINT}"
+        )
+    cells = record.cells if block.length > 1 else record.text.split(",")
+    is_prose = delimiter + " " in record.text and delimiter + " " not in first.text
+    is_words = all(map(block.options.is_word, cells[: filled_width(cells)]))
+    if filled_width(cells) > 1 and len(cells) != block.length and is_words and not is_prose:
+        raise TableError(
+            f"Line {first.line} has {block.width} cell{'s' * (block.width != 1)}, but line "
+            f"{record.line} names {filled_width(cells)} columns. Correct the file (decimal commas "
+            "need quotes or another separator), or give --header 0 if that line is a title."
+        )
+
+
+def _notes(above: list[Record], header_line: int, block: Block) -> list[str]:
+    """Own up to the skipped lines that the user might have meant as part of the table."""
+    notes = []
+    for record in above:
+        if record.line == header_line:
+            if all(map(is_number, record.cells[1:] or [""])) and not block.options.header:
+                notes.append(f"Line {record.line} is taken as the header; --header 0 reads it.")
+        elif record.line > header_line > 0:
+            if not is_units(record.cells, block):
+                notes.append(f"Line {record.line}, {quoted(record.text)}, is skipped as units.")
+        elif record.line == block.options.header:
+            notes.append(f"Line {record.line} lacks a name for each column, so they are numbered.")
+        elif not any(map(block.options.is_word, record.cells)):
+            notes.append(f"Line {record.line} holds numbers, but is skipped as a preamble.")
+    return notes[:3]

@@ -1,0 +1,157 @@
+"""Read a table row by row, answering each line before the next arrives."""
+
+import math
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import pandas as pd
+
+from netgraph.files.cells import (
+    DELIMITERS,
+    MAX_LINE_LENGTH,
+    SPACES,
+    Record,
+    TableError,
+    assumed_mark,
+    checked_options,
+    is_number,
+    numbers,
+    proven_mark,
+    quoted,
+    records,
+)
+from netgraph.files.columns import named_table
+from netgraph.files.layout import Layout, find_layout
+
+KEPT_LINES = 20  # of those above the first row: the header is among the last few
+
+
+class Row(NamedTuple):
+    """A line of data: its `values`, or else the `problem` with it."""
+
+    line: int
+    values: list[float]
+    problem: str | None = None
+
+
+class RowReader:
+    """Iterate over the rows in lines of text, in constant memory and with no look-ahead.
+
+    Parameters
+    ----------
+    lines : iterable of str
+        The text, such as ``sys.stdin``.
+    delimiter, decimal, header, missing : optional
+        As for `read_table`.
+
+    Attributes
+    ----------
+    table : pandas.DataFrame or None
+        The first sound row as `read_table` would give it, set before that row is yielded, for
+        `choose_columns` and `match_columns`. A row has one value for each of its columns, with
+        NaN for a cell that is missing or text.
+
+    Examples
+    --------
+    >>> reader = RowReader(["# bench 2", "t;U", "0;1,5", "1", "2;NA"])
+    >>> for row in reader:
+    ...     print(row.line, row.problem or row.values)
+    3 [0.0, 1.5]
+    4 It has 1 cell where the table has 2: '1'.
+    5 [2.0, nan]
+    >>> list(reader.table.columns)
+    ['t', 'U']
+    """
+
+    def __init__(
+        self,
+        lines: Iterable[str],
+        *,
+        delimiter: str | None = None,
+        decimal: str | None = None,
+        header: int | None = None,
+        missing: Iterable[str] = (),
+    ) -> None:
+        self.table: pd.DataFrame | None = None
+        self._lines = enumerate(lines, 1)
+        self._options = checked_options(delimiter, decimal, header, missing)
+        self._mark = decimal
+        self._layout: Layout | None = None
+        self._above: deque[tuple[int, str]] = deque(maxlen=KEPT_LINES)
+
+    def __iter__(self) -> Iterator[Row]:
+        for line, raw in self._lines:
+            text = raw.rstrip("\r\n").removeprefix("\ufeff")
+            try:
+                if len(text) > MAX_LINE_LENGTH:
+                    raise TableError(f"It is longer than {MAX_LINE_LENGTH:,} characters.")
+                pending = [(line, text)] if self._layout else self._look_for_layout(line, text)
+            except TableError as error:
+                yield Row(line, [], str(error))
+                continue
+            if self._layout:
+                for entry in pending:
+                    yield from self._read(*entry, self._layout)
+
+    def _look_for_layout(self, line: int, text: str) -> list[tuple[int, str]]:
+        """Take one more line from the top. If it is data, give the lines that are rows."""
+        header = self._options.header
+        if header and line < header:
+            return []
+        entries = [*self._above, (line, text)]
+        share = self._share_of_numbers(text) if line != header else {}
+        if share:
+            options = replace(self._options, header=header and 1)
+            try:
+                layout = find_layout([text for _, text in entries], options)
+            except TableError:
+                raise TableError(
+                    f"It does not match the lines above it: {quoted(text)}. If it is sound, "
+                    "give --header or --delimiter."
+                ) from None
+            # With no header, a line like "Run 7 of 9" is more likely a title than a row.
+            is_data = header or any(layout.names) or share.get(layout.delimiter, 1) > 0.5
+            if is_data or layout.delimiter != SPACES:
+                self._layout = layout
+                return entries[layout.first_line - 1 :]
+        if not header or len(self._above) < KEPT_LINES:
+            self._above.append((line, text))
+        return []
+
+    def _share_of_numbers(self, text: str) -> dict[str, float]:
+        """For each delimiter that finds numbers in a line, their share against plain words."""
+        shares = {}
+        for delimiter in [self._options.delimiter] if self._options.delimiter else DELIMITERS:
+            cells = [cell for record in records([text], delimiter) for cell in record.cells]
+            if count := sum(map(is_number, cells)):
+                words = sum(cell[:1].isalpha() and self._options.is_word(cell) for cell in cells)
+                shares[delimiter] = count / (count + words)
+        return shares
+
+    def _read(self, line: int, text: str, layout: Layout) -> Iterator[Row]:
+        for record in records([text], layout.delimiter):
+            if record.cells:
+                try:
+                    row = Row(line, self._values(record, layout))
+                except TableError as error:
+                    row = Row(line, [], str(error))
+                yield row
+
+    def _values(self, record: Record, layout: Layout) -> list[float]:
+        cells = layout.fitted(record.cells)
+        if cells is None:
+            raise TableError(f"It {layout.wrong_length(record.cells)}: {quoted(record.text)}.")
+        self._mark = self._mark or proven_mark(cells)
+        mark = self._mark or assumed_mark(cells, layout.delimiter)
+        values = numbers(cells, mark, self._options.missing)
+        if None in values:
+            if not any(map(is_number, cells)):
+                raise TableError(f"It holds no numbers: {quoted(record.text)}.")
+            if any(is_number(c) for c, value in zip(cells, values, strict=True) if value is None):
+                raise TableError(f"Its decimal mark is not {mark!r}: {quoted(record.text)}.")
+        if self.table is None:
+            first = {i: [cells[i] if values[i] is None else values[i]] for i in range(layout.width)}
+            self.table = named_table(pd.DataFrame(first), layout.names, layout.notes)
+        return [math.nan if value is None else value for value in values[: layout.width]]

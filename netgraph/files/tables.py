@@ -1,0 +1,167 @@
+"""Read a table of measurements from a file, as it was saved."""
+
+import codecs
+import os
+import re
+import sys
+from collections.abc import Iterable
+from contextlib import nullcontext
+from pathlib import Path
+
+import pandas as pd
+import webencodings
+
+from netgraph.files.body import Body
+from netgraph.files.bulk import read_bulk
+from netgraph.files.cells import MAX_LINE_LENGTH, Options, TableError, checked_options, quoted
+from netgraph.files.columns import named_table
+from netgraph.files.layout import FIRST_SAMPLE, find_layout
+
+__all__ = ["TableError", "read_table"]
+
+MAX_BYTES = 2 * 2**30
+HEAD_BYTES = 2**18  # a file of at most this size is simply read cell by cell
+
+_CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    header: int | None = None,
+    missing: Iterable[str] = (),
+) -> pd.DataFrame:
+    r"""Read the block of data in a text file.
+
+    Parameters
+    ----------
+    path : str or path
+        The file, or "-" for standard input.
+    encoding : str, optional
+        The encoding of a file with no byte-order mark; UTF-8 by default.
+    delimiter : str, optional
+        One character, "tab" or "space". Found from the rows by default.
+    decimal : {".", ","}, optional
+        The decimal mark. Found from the numbers by default.
+    header : int, optional
+        The line of the column names, counted from 1, or 0 if there is none.
+    missing : iterable of str, optional
+        Further cells that mark a missing number, such as "ND" or "-999".
+
+    Returns
+    -------
+    pandas.DataFrame
+        Numbers are float64, with NaN where missing; other columns are text. ``attrs`` holds
+        "named" (whether there was a header), "index_columns" and "notes" for the user.
+
+    Raises
+    ------
+    TableError
+        If the file cannot be opened, is ambiguous, has a faulty row or is past a limit.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "run.csv")
+    ...     _ = path.write_text("Run 7 of 9\nt;U\n0;1,5\n1;NA\n")
+    ...     read_table(path)
+         t    U
+    0  0.0  1.5
+    1  1.0  NaN
+    """
+    options = checked_options(delimiter, decimal, header, missing)
+    codec = _codec(encoding or "utf-8")
+    name = "standard input" if path == "-" else os.fspath(path)
+    try:
+        return _read(None if path == "-" else Path(path), codec, options)
+    except TableError as error:
+        raise TableError(f"Cannot read {name}. {error}") from None
+    except OSError as error:
+        raise TableError(f"Cannot read {name}. {error.strerror or error}.") from error
+    except MemoryError:
+        raise TableError(f"Cannot read {name}. It does not fit in memory.") from None
+
+
+def _codec(label: str) -> webencodings.Encoding:
+    try:
+        b"0".decode(label, "replace")  # refuses codecs that are not for text, such as "zlib"
+    except (LookupError, ValueError):
+        raise TableError(
+            f"--encoding {quoted(label)} is unknown: try utf-8, cp1252, cp1251 or utf-16-le."
+        ) from None
+    return webencodings.Encoding(label, codecs.lookup(label))
+
+
+def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> pd.DataFrame:
+    start, source = _open(path, codec)
+    if len(start) == HEAD_BYTES:
+        lines, used = _decode(start, codec)
+        try:
+            layout = find_layout(lines[:-1], options)
+            above = layout.first_line - 1
+            head = Body(lines[: min(above + FIRST_SAMPLE, len(lines) - 1)], layout, options)
+        except TableError:
+            pass  # the whole file may settle it, and otherwise gives the same error
+        else:
+            frame = read_bulk(source, used.codec_info.name, lines[:above], head)
+            if frame is not None:
+                return _finish(frame, head)
+    lines, _ = _decode(source.read_bytes() if isinstance(source, Path) else source, codec)
+    layout = find_layout(lines, options)
+    body = Body(lines, layout, options)
+    return _finish(body.frame, body)
+
+
+def _finish(frame: pd.DataFrame, body: Body) -> pd.DataFrame:
+    """Drop the columns with neither a name nor a value, which stray separators make."""
+    names = body.layout.names
+    blank = [i for i, name in enumerate(names) if not name and frame[i].isna().all()]
+    if len(blank) == len(names):
+        raise TableError("Every cell is missing.")
+    table = frame.drop(columns=blank) if blank else frame
+    return named_table(table, names, body.layout.notes + body.notes)
+
+
+def _open(path: Path | None, codec: webencodings.Encoding) -> tuple[bytes, Path | bytes]:
+    """Give a file's first bytes, and a way to all of them: a pipe can be read only once."""
+    too_large = TableError(f"It is larger than the limit of {MAX_BYTES:,} bytes.")
+    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
+        if path and path.stat().st_size > MAX_BYTES:
+            raise too_large
+        start = file.read(HEAD_BYTES)
+        _require_text(start, codec)
+        if path and path.is_file():
+            return start, path.absolute()
+        parts = [start]
+        while part := file.read(HEAD_BYTES):
+            parts.append(part)
+            if (len(parts) - 1) * HEAD_BYTES + len(part) > MAX_BYTES:
+                raise too_large
+        return start, b"".join(parts)
+
+
+def _require_text(start: bytes, codec: webencodings.Encoding) -> None:
+    text = "".join(_decode(start[:4096], codec)[0])
+    if len(start) < 4096 and not text.strip():
+        raise TableError("It is empty.")
+    if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
+        raise TableError(
+            "It is not a text file. Save a workbook as CSV, and unpack an archive first. "
+            "For UTF-16 with no byte-order mark, give --encoding utf-16-le."
+        )
+
+
+def _decode(
+    content: bytes, codec: webencodings.Encoding
+) -> tuple[list[str], webencodings.Encoding]:
+    text, used = webencodings.decode(content, codec)
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    lines = text.split("\n")
+    if len(text) > MAX_LINE_LENGTH and max(map(len, lines)) > MAX_LINE_LENGTH:
+        raise TableError(f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
+    return lines, used
