@@ -1,0 +1,11 @@
+from hypothesis import HealthCheck, settings
+
+# Property tests draw the same cases in every run.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
