@@ -178,7 +178,8 @@ class Network(Graph):
                 result[rows] = block
         if problems:
             self._check(X, result, check)
-        return np.asarray(result).reshape(len(X), len(self.outputs), columns)
+        jacobian: Floats = result.reshape(len(X), len(self.outputs), columns)
+        return jacobian
 
     def jacobian_blocks(self, X: ArrayLike) -> Iterator[tuple[slice, Floats]]:
         """Yield ``(rows, Jacobian of those rows)`` in bounded memory. NaNs pass unchecked."""

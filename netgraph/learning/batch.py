@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from netgraph.arrays import as_examples
 from netgraph.learning import descent
 from netgraph.learning.history import DivergenceError, History, Monitor, Stop
-from netgraph.learning.least_squares import least_squares
+from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.network import Network
 
 METHODS = ("auto", "least-squares", "lbfgs", "adam", "sgd")
@@ -126,8 +126,8 @@ def _chosen_method(method: str, loss: str, weights: int) -> str:
 
 
 def _default_iterations(method: str, weights: int) -> int:
-    if method == "least-squares":  # A formula is worth every digit; a large network is not.
-        return 10_000 if weights <= 20 else 500
+    if method == "least-squares":
+        return 10_000 if weights <= FEW_WEIGHTS else 500
     return 2_000 if method == "lbfgs" else 1_000
 
 

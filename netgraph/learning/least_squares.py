@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from netgraph.arrays import Floats, as_examples
 from netgraph.learning.history import Monitor, Stop
 from netgraph.network import Network
 
+FEW_WEIGHTS = 20  # A formula, which is worth more effort than a large network.
 _WHOLE_JACOBIAN = 200_000  # Numbers. Past this, JᵀJ is summed by blocks.
 _TOLERANCE = 1e-15  # Looser ones miss the sixth digit on several of NIST's problems.
 
@@ -63,22 +65,22 @@ def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
 def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monitor) -> None:
     from scipy import optimize
 
-    count = len(net.weight_slots)
-    condensed = Y.size * count > _WHOLE_JACOBIAN and Y.size > count
-    latest = np.empty(0)
+    start = net.weights
+    condensed = Y.size * len(start) > _WHOLE_JACOBIAN and Y.size > len(start)
+    errors = np.empty(0)
 
     def residuals(weights: Floats) -> Floats:
-        nonlocal latest
+        nonlocal errors
         if not np.isfinite(weights).all():
-            raise Stop("converged")  # No direction is left to take.
+            raise _NoDirection
         net.weights = weights
-        latest = (net.predict(X, check=False) - Y).ravel()
-        return np.pad([np.linalg.norm(latest)], (0, count)) if condensed else latest
+        errors = (net.predict(X, check=False) - Y).ravel()
+        return np.pad([np.linalg.norm(errors)], (0, len(start))) if condensed else errors
 
     def jacobian(weights: Floats) -> Floats:
         # SciPy asks for a Jacobian just after each step that it accepts.
-        loss = float(latest @ latest) / 2
-        if not np.array_equal(weights, monitor.best):
+        loss = float(errors @ errors) / 2
+        if loss < monitor.history.loss and not np.array_equal(weights, monitor.best):
             monitor.record(weights, loss)
         if loss == 0:
             raise Stop("converged")
@@ -87,20 +89,33 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
             raise net.diagnose(X)
         return J
 
-    # Unscaled steps find the way from poor starts; scaled ones then finish weights of unlike size.
-    # There is no test on the gradient, whose size depends on the units of the data.
-    for scale in (1.0, "jac"):
-        result = optimize.least_squares(
-            residuals,
-            monitor.best,
-            jacobian,
-            x_scale=scale,
-            ftol=_TOLERANCE,
-            xtol=_TOLERANCE,
-            gtol=None,
-            max_nfev=10 * monitor.iterations + 100,
-        )
-    raise Stop("converged" if result.success else "iteration limit")
+    def solve(weights: Floats, scale: Any) -> None:
+        # There is no test on the gradient, whose size depends on the units of the data.
+        stops = {"ftol": _TOLERANCE, "xtol": _TOLERANCE, "gtol": None}
+        with suppress(_NoDirection):
+            limit = 10 * monitor.iterations + 100
+            optimize.least_squares(
+                residuals, weights, jacobian, x_scale=scale, max_nfev=limit, **stops
+            )
+
+    # Unscaled steps find the way best from poor starts, but may throw a weight that is far smaller
+    # than the others onto a plateau. Then steps in proportion to the starting values get a turn.
+    solve(start, 1.0)
+    if len(start) <= FEW_WEIGHTS:
+        net.weights = monitor.best
+        if _has_idle_weight(net, X, Y, _nonzero(abs(start))):
+            solve(start, _nonzero(abs(start)))
+    solve(monitor.best, "jac")  # This finishes the digits of weights of unlike size.
+    raise Stop("converged")
+
+
+class _NoDirection(Exception):
+    """The gradient is exactly zero, so SciPy's step is 0 / 0."""
+
+
+def _has_idle_weight(net: Network, X: NDArray[Any], Y: NDArray[Any], sizes: Floats) -> bool:
+    effects = np.sqrt(np.diag(normal_equations(net, X, Y)[0])) * sizes
+    return bool(effects.min() < 1e-10 * effects.max())
 
 
 def _condense(net: Network, X: NDArray[Any], Y: NDArray[Any]) -> Floats:

@@ -69,9 +69,6 @@ class Traced:
     def __abs__(self) -> Traced:
         return self._apply(Op.ABS, self)
 
-    def __mod__(self, other: Any) -> Any:
-        return self - other * np.floor(self / other)
-
     def __invert__(self) -> Any:
         return self == 0
 
@@ -166,7 +163,6 @@ _COMPOSED: dict[str, Callable[..., Any]] = {
     "not_equal": lambda a, b: a != b,
     "ones_like": lambda x: 1.0,
     "reciprocal": lambda x: 1 / x,
-    "remainder": lambda a, b: a % b,
     "sign": lambda x: np.where(x > 0, 1, np.where(x < 0, -1, x)),
     "sinh": lambda x: (_expm1(x) - _expm1(-x)) / 2,
     "square": lambda x: x * x,
