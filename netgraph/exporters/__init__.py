@@ -1,0 +1,1 @@
+"""A network's tape, written as a formula or as a program."""
