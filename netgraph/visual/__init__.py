@@ -1,0 +1,1 @@
+"""Diagrams, the lesson page and the report."""

@@ -1,0 +1,142 @@
+"""Routing wires across the gap between two columns."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from netgraph.visual.cells import Box, Cell, Hop, Lane, Pin, Point
+
+_PITCH = 14.0  # Between vertical tracks; a junction's small summator has to fit.
+_NEAR = 5.0  # Level wires closer than this look like one.
+
+
+@dataclass(eq=False)
+class _Bus:
+    """The hops that leave one pin. They share a vertical track."""
+
+    start: Pin
+    entry: float  # The height at which the signal reaches the track.
+    hops: list[Hop] = field(default_factory=list)
+    track: int = 0
+
+    @property
+    def heights(self) -> list[float]:
+        return [self.entry, *(round(hop.end.y, 1) for hop in self.hops)]
+
+    def stubs(self, left: bool) -> list[float]:
+        """The heights of its level stretches on one side of the track."""
+        pins = [self.start, *(hop.end for hop in self.hops)]
+        channel = self.hops[0].channel
+        return [
+            y
+            for pin, y in zip(pins, self.heights, strict=True)
+            if (pin.cell.column < channel) == left
+        ]
+
+
+class Channel:
+    """The gap between two columns: its width, the routes across it, and where they branch."""
+
+    def __init__(self, hops: Sequence[Hop], buses: bool) -> None:
+        by_start: dict[Pin, _Bus] = {}
+        for hop in hops:
+            if not hop.direct:
+                bus = by_start.setdefault(hop.start, _Bus(hop.start, round(hop.start.y, 1)))
+                bus.hops.append(hop)
+        self._buses = {
+            pin: bus for pin, bus in by_start.items() if max(bus.heights) - min(bus.heights) > 0.3
+        }
+        ordered = sorted(self._buses.values(), key=_turn)
+        tracks = _assign_tracks(ordered)
+        self._margin = 20.0 if _dodge(ordered) else 0.0
+        if any(_is_node(bus.start.cell) for bus in ordered):
+            self._margin += 8  # Room for the dual graph's arrowhead.
+        arrow = any(_is_node(pin.cell) for hop in hops for pin in hop.pins)
+        self.width = self._margin + _PITCH * tracks + (20 if arrow and not tracks else 0)
+        if tracks:
+            self.width += 20 if any(_is_node(hop.end.cell) for hop in hops) else _PITCH
+        elif any(isinstance(pin.cell, Box) for hop in hops for pin in hop.pins):
+            self.width = max(self.width, 24)
+        for hop in hops:
+            if hop.direct:
+                rise = abs(hop.end.y - hop.start.y)
+                fan = 12 + 0.5 * rise if buses else min(36 + 0.45 * rise, 140 + 0.15 * rise)
+                self.width = max(self.width, round(fan), hop.end.cell.lead)
+        self._slanted = buses
+
+    def route(self, hop: Hop, left: float) -> list[Point]:
+        """Return the corners of a hop, given the x of the channel's left edge."""
+        y_start, y_end = round(hop.start.y, 1), round(hop.end.y, 1)
+        if hop.direct:
+            # A slanted wire heads for the centre of its node, which the caller adds.
+            return [(left, y_start)] + ([] if self._slanted else [(left + self.width, y_end)])
+        if hop.start not in self._buses:
+            return []
+        bus = self._buses[hop.start]
+        x = self._x(bus, left)
+        dodge = [(left + 10, y_start), (left + 22, bus.entry)] if bus.entry != y_start else []
+        return [*dodge, (x, bus.entry), (x, y_end)]
+
+    def junctions(self, left: float) -> list[Point]:
+        """Return the points at which three or more stretches of one signal meet."""
+        found = []
+        for bus in self._buses.values():
+            stubs = Counter(bus.stubs(True)) + Counter(set(bus.stubs(False)))
+            top, bottom = min(stubs), max(stubs)
+            found += [
+                (self._x(bus, left), y)
+                for y in sorted(stubs)
+                if stubs[y] + (y > top) + (y < bottom) > 2 and len(bus.hops) > 1
+            ]
+        return found
+
+    def _x(self, bus: _Bus, left: float) -> float:
+        return left + self._margin + _PITCH * (bus.track + 1)
+
+
+def _is_node(cell: Cell) -> bool:
+    return not isinstance(cell, (Box, Lane))
+
+
+def _turn(bus: _Bus) -> tuple[int, float]:
+    """Order the tracks from the left so that wires which run side by side do not cross."""
+    heights = bus.heights
+    if not bus.stubs(False):
+        return -1, max(heights) - min(heights)
+    if not bus.stubs(True):
+        return 3, min(heights) - max(heights)
+    if len(bus.hops) > 1:
+        return 0, bus.entry
+    return (1, bus.entry) if heights[1] < bus.entry else (2, -bus.entry)
+
+
+def _assign_tracks(buses: list[_Bus]) -> int:
+    """Put each bus right of the earlier ones that it overlaps. Return the number of tracks."""
+    spans: list[tuple[float, float, int]] = []
+    for bus in buses:
+        top, bottom = min(bus.heights), max(bus.heights)
+        overlapped = [track for a, b, track in spans if a - _PITCH < bottom and top < b + _PITCH]
+        bus.track = max(overlapped, default=-1) + 1
+        spans.append((top, bottom, bus.track))
+    return max((bus.track + 1 for bus in buses), default=0)
+
+
+def _dodge(buses: list[_Bus]) -> bool:
+    """Shift each entry that would run along another signal's wire. Return whether any moved."""
+    leaving: dict[int, list[float]] = defaultdict(list)  # Heights in use, by tens of points.
+    moved = False
+
+    def clearance(y: float) -> float:
+        near = (other for k in (-1, 0, 1) for other in leaving[int(y // 10) + k])
+        return min([_NEAR, *(abs(y - other) for other in near)])
+
+    for bus in sorted(buses, key=lambda bus: bus.track):
+        if bus.start.cell.column < bus.hops[0].channel and clearance(bus.entry) < _NEAR:
+            way = 1 if max(bus.heights) > bus.entry else -1
+            choices = [round(bus.entry + way * step, 1) for step in (7, -7, 10, -10, 4, -4)]
+            bus.entry, moved = max(choices, key=clearance), True
+        for y in bus.stubs(False):
+            leaving[int(y // 10)].append(y)
+    return moved

@@ -1,0 +1,62 @@
+"""Text in diagrams: its width, its subscripts, and how it reaches Graphviz unchanged."""
+
+from __future__ import annotations
+
+import math
+import re
+import unicodedata
+
+import graphviz
+
+MAX_NAME = 80
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_WIDTHS = {
+    **dict.fromkeys(" .,:;'|!iljtfrI()[]/′·", 0.33),
+    **dict.fromkeys("₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", 0.42),
+    **dict.fromkeys("mwMW%@…", 0.88),
+}
+
+
+def text_width(text: str, size: float) -> int:
+    """Estimate the width of the longest line. Measuring would tie the layout to this machine."""
+    return math.ceil(size * max(math.fsum(map(_width, line)) for line in text.split("\n")))
+
+
+def _width(character: str) -> float:
+    if unicodedata.east_asian_width(character) in "WF":
+        return 1.05
+    return _WIDTHS.get(character, 0.72 if character.isupper() else 0.59)
+
+
+def printable(name: str) -> str:
+    """Return a name on one line, with control characters spelled out and a vast one cut short."""
+    name = name if len(name) <= MAX_NAME else name[: MAX_NAME - 1] + "…"
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], name)
+
+
+def typeset(name: str) -> str:
+    """Lower the digits of a one-letter symbol, as in x₁. Any other name stays as it is."""
+    symbol = re.fullmatch(r"[^\W\d_][0-9]+(\.[0-9]+)*′*", name)
+    return printable(name.translate(_SUBSCRIPTS) if symbol else name)
+
+
+def raised(number: int) -> str:
+    return str(number).translate(_SUPERSCRIPTS)
+
+
+def figure(value: float) -> str:
+    """Write a number to four significant digits."""
+    return f"{float(value) + 0.0:.4g}".replace("-", "−")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def literal(text: str) -> str:
+    """Keep Graphviz from reading text as HTML, an entity or an escape."""
+    escaped = text.replace("\\", "\\\\").replace("&", "&amp;").replace("\n", "\\n")
+    unchanged: str = graphviz.nohtml(escaped)
+    return unchanged

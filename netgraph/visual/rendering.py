@@ -1,0 +1,91 @@
+"""A finished diagram, and its rendering by the Graphviz inside pygraphviz."""
+
+from __future__ import annotations
+
+import os
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import graphviz
+
+from netgraph.atomic import write_atomically
+
+FORMATS = ("svg", "png", "pdf", "dot")
+_DPI, _MAX_PIXELS, _MAX_SIDE = 144, 25e6, 30_000
+_GRAPHVIZ = threading.Lock()  # It keeps global state.
+
+
+class Diagram:
+    """A picture, which shows itself in Jupyter.
+
+    Attributes
+    ----------
+    dot : graphviz.Digraph
+        The description, with every position in it. Changes to it show in what is rendered.
+    detail : str
+        What a node stands for: ``"elements"``, ``"neurons"``, ``"layers"`` or ``"classes"``.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> ng.draw(ng.from_formula("sin(x)")).svg()[:4]
+    '<svg'
+    """
+
+    def __init__(
+        self, dot: graphviz.Digraph, detail: str, size: tuple[float, float], id_prefix: str = ""
+    ) -> None:
+        self.dot, self.detail, self._size, self._id_prefix = dot, detail, size, id_prefix
+
+    def svg(self) -> str:
+        """Return an ``<svg>`` element, fit for a file or for the inside of an HTML page."""
+        text = self._render("svg").decode()
+        text = re.sub(
+            r"(<!--.*?-->|<title>.*?</title>)\n", "", text[text.index("<svg") :], flags=re.S
+        )
+        return re.sub(r'<g id="', f'<g id="{self._id_prefix}', text)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write a ``.svg``, ``.png``, ``.pdf`` or ``.dot`` file, and return its path."""
+        suffix = Path(path).suffix.lower()[1:]
+        if suffix not in FORMATS:
+            choices = ", ".join(f".{known}" for known in FORMATS)
+            raise ValueError(f"cannot tell the format of {os.fspath(path)!r}; end it in {choices}")
+        if suffix == "dot":
+            return write_atomically(path, self.dot.source)
+        return write_atomically(path, self.svg() if suffix == "svg" else self._render(suffix))
+
+    def _render(self, format: str) -> bytes:
+        import pygraphviz
+
+        with _GRAPHVIZ, _silence():
+            graph = pygraphviz.AGraph(string=self.dot.source)
+            if format == "png":
+                width, height = ((side + 24) / 72 for side in self._size)
+                limits = (_MAX_PIXELS / (width * height)) ** 0.5, _MAX_SIDE / max(width, height)
+                graph.graph_attr.setdefault("dpi", str(min(_DPI, *limits)))
+            rendered: bytes = graph.draw(format=format, prog="nop2")
+            graph.close()
+        return rendered
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def __repr__(self) -> str:
+        return f"<Diagram of {self.detail}; save it as {', '.join(FORMATS)}>"
+
+
+@contextmanager
+def _silence() -> Iterator[None]:
+    """Drop what C libraries write to standard error: fontconfig warns of settings it predates."""
+    with Path(os.devnull).open("w") as nowhere:
+        saved = os.dup(2)
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(saved, 2)
+            os.close(saved)
