@@ -10,9 +10,8 @@ from collections.abc import Callable, Collection, Mapping
 
 # Python's words and the functions of a formula. Every format avoids them, so that a column has the
 # same symbol in each of them wherever it can.
-_RESERVED = frozenset(
-    keyword.kwlist + "abs atan cos exp floor inf log log1p max min nan sin sqrt tanh where".split()  # noqa: SIM905
-)
+_FUNCTIONS = "abs atan cos exp floor inf log log1p max min nan sin sqrt tanh where"
+_RESERVED = frozenset([*keyword.kwlist, *_FUNCTIONS.split()])
 
 
 def identifier(name: str) -> str:
