@@ -10,7 +10,7 @@ from netgraph.exporters.listing import Listing
 from netgraph.exporters.printer import ATOM, POWER, PRODUCT, SUM, Dialect, Form, Piece, folded
 from netgraph.exporters.symbols import ascii_identifier, distinct_symbols, greek_name
 
-_WIDTH = 100  # Characters of source that fill about a line of print.
+_WIDTH = 90  # Characters of source that fill about a line of print.
 _GREEK = {letter: greek_name(letter) for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"}
 _ESCAPES = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
@@ -32,11 +32,7 @@ class _LaTeX(Dialect):
         "less_equal": Form(r"{} \le {}"),
         "equal": Form("{} = {}"),
         "nonzero": Form(r"{} \ne 0"),
-        "where": Form(
-            r"{{\left\{{\begin{{array}}{{ll}} {1} & \text{{if }} {0} \\ "
-            r"{2} & \text{{otherwise}} \end{{array}}\right.}}",
-            POWER,
-        ),
+        "where": Form(r"({1} \text{{ if }} {0} \text{{, else }} {2})"),
     }
 
     def digits(self, value: float) -> Piece:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import sympy
+from sympy.codegen.cfunctions import log1p
 
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.symbols import distinct_symbols
@@ -99,9 +100,10 @@ def _product(*factors: Any) -> Any:
 
 
 def _sum(*addends: Any) -> Any:
-    """Add in SymPy's own order where that multiplies nothing out, so that ``==`` works."""
+    """Put a short, plain sum in SymPy's own order, so that ``==`` works. That is slow."""
     is_plain = not any(f.is_Add for addend in addends for f in sympy.Mul.make_args(addend))
-    return sympy.Add(*addends, evaluate=is_plain and sum(a.is_Number for a in addends) < 2)
+    is_plain &= len(addends) <= 8 and sum(addend.is_Number for addend in addends) < 2
+    return sympy.Add(*addends, evaluate=is_plain)
 
 
 def _held(function: Any) -> Callable[..., Any]:
@@ -115,7 +117,8 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
         op: _held(getattr(sympy, op))
         for op in ("floor", "exp", "log", "tanh", "sin", "cos", "atan")
     },
-    "abs": _held(sympy.Abs),
+    # The derivative of SymPy's Abs allows for complex numbers, and cannot be evaluated.
+    "abs": lambda x: sympy.Max(x, _product(sympy.S.NegativeOne, x), evaluate=False),
     "max": _held(sympy.Max),
     "min": _held(sympy.Min),
     "less": _held(sympy.Lt),
@@ -131,5 +134,5 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "pow": _power,
     "square": lambda x: _power(x, 2),
     "sqrt": lambda x: _power(x, sympy.S.Half),
-    "log1p": lambda x: sympy.log(_sum(sympy.S.One, x), evaluate=False),
+    "log1p": _held(log1p),
 }
