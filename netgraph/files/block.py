@@ -100,8 +100,12 @@ def find_blocks(lines: Sequence[str], options: Options) -> list[Block]:
             for runs in _runs_by_length(sample, delimiter, options):
                 weight = sum(map(_weight, runs))
                 found.append((max(reversed(runs), key=_weight), sample, weight, delimiter))
-    most = max((weight for _, _, weight, _ in found), default=0)
-    best = [Block(*entry, options) for entry in [e for e in found if e[2] == most][:MAX_TIES]]
+    if not found:
+        return []
+    top_run, _, most, _ = max(found, key=lambda entry: entry[2])
+    # Stray lines of a preamble must not decide between delimiters that find the same rows.
+    ties = [e for e in found if e[2] == most or _span(e[0]) == _span(top_run)]
+    best = [Block(*entry, options) for entry in ties[:MAX_TIES]]
     return sorted(best, key=_unsplit_cells)
 
 
@@ -109,6 +113,10 @@ def _runs_by_length(
     sample: list[Record], delimiter: str, options: Options
 ) -> list[list[list[Record]]]:
     """Collect the runs of lines that hold numbers, by their number of cells."""
+
+    def is_joined(cell: str) -> bool:
+        """Recognise the "Jan,5" that splitting "15 Jan,5" at its spaces leaves."""
+        return ("," in cell or ";" in cell) and not is_number(cell)
 
     def length(record: Record) -> int:
         cells = record.cells
@@ -119,6 +127,8 @@ def _runs_by_length(
         if len(cells) == 1:  # 1,5 alone on a line is two cells, unless the user says otherwise
             plain = options.decimal == "," or "," not in record.text or '"' in record.text
             return int(delimiter == SPACES and plain)
+        if delimiter == SPACES and '"' not in record.text and any(map(is_joined, cells)):
+            return 0
         if delimiter == options.decimal and len(cells) == 2 and '"' not in record.text:
             return 0
         return len(cells)
@@ -134,6 +144,11 @@ def _weight(run: list[Record]) -> int:
     """Weigh a run. A preamble's lines tend to stand alone, and to start with a word."""
     weight = sum(1 if _STARTS_WITH_LETTER.match(row.text) else FULL_WEIGHT for row in run)
     return weight if len(run) > 1 else 1
+
+
+def _span(run: list[Record]) -> tuple[int, int]:
+    first = next((row for row in run if not _STARTS_WITH_LETTER.match(row.text)), run[0])
+    return first.line, run[-1].line
 
 
 def _unsplit_cells(block: Block) -> int:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,12 @@ from numpy.typing import NDArray
 
 from netgraph.files.cells import (
     COMMENT,
+    MISSING,
     Options,
     Record,
     TableError,
     assumed_mark,
+    has_gap,
     is_number,
     number,
     numbers,
@@ -31,7 +33,9 @@ MAX_FOOTER_LINES = 100
 _CELLS_AT_ONCE = 200_000
 _NOT_PLAIN = re.compile(r"[^\d.eE+\n-]", re.ASCII)
 # A number with a sign or unit attached: 12%, $5, <0.1, (0.25), 3 kg.
-_NEARLY_NUMBER = re.compile(r"[^\w\s]{0,2} ?\d[\d.,\ufffd]*+ ?(?:[^\w\s]{1,2}[CF]?|(?<= )[a-z]+)?")
+_NEARLY_NUMBER = re.compile(
+    r"(?=.*[^\d.,])[^\w\s]{0,2} ?\d[\d.,\ufffd]*+ ?(?:[^\w\s]{1,2}[CF]?|(?<= )[a-z]+)?"
+)
 
 
 class Body:
@@ -79,22 +83,38 @@ class Body:
         return self.layout.fitted(cells) is not None and any(map(is_number, cells))
 
     def _end_of_rows(self, lines: Sequence[str]) -> int:
-        """Find the last line above any footer: remarks without numbers, or a row of totals."""
+        """Find the last line above any footer: remarks, settings, or a row of totals."""
         start = max(self.layout.first_line, len(lines) - MAX_FOOTER_LINES)
         tail = [r for r in records(lines, self.layout.delimiter, start) if r.cells]
-        end = len(lines)
-        while len(tail) > 1:
-            last = tail.pop()
+        footer = self._settings(tail) or self._remarks(tail)
+        if not footer:
+            return len(lines)
+        self.notes.append(
+            f"The footer from line {footer[0].line}, {quoted(footer[0].text)}, is skipped."
+        )
+        return footer[0].line - 1
+
+    def _settings(self, tail: list[Record]) -> list[Record]:
+        """Find lines that start with words, set off below rows that start with numbers."""
+        count = len(list(takewhile(lambda r: self.options.is_word(r.cells[0]), reversed(tail))))
+        if not 1 < count < len(tail):
+            return []
+        row, *footer = tail[-count - 1 :]
+        return footer if is_number(row.cells[0]) and has_gap(row, footer[0]) else []
+
+    def _remarks(self, tail: list[Record]) -> list[Record]:
+        """Find the last lines that are totals, or words that stand apart from the rows."""
+        start = len(tail)
+        while start > 1:
+            *rows, last = tail[:start]
             label = next(filter(None, last.cells))
-            apart = last.line > tail[-1].line + 1 or not self.layout.fitted(last.cells)
-            is_remark = apart and self.options.is_word(label) and not self._has_data(last, tail[-1])
-            is_summary = SUMMARY.fullmatch(label) and not any(label in row.cells for row in tail)
+            apart = has_gap(rows[-1], last) or not self.layout.fitted(last.cells)
+            is_remark = apart and self.options.is_word(label) and not self._has_data(last, rows[-1])
+            is_summary = SUMMARY.fullmatch(label) and not any(label in row.cells for row in rows)
             if not (is_remark or is_summary) or last.text.count('"') % 2:
                 break
-            end = last.line - 1
-        if end < len(lines):
-            self.notes.append(f"The footer from line {end + 1}, {quoted(lines[end])}, is skipped.")
-        return end
+            start -= 1
+        return tail[start:]
 
     @staticmethod
     def _has_data(record: Record, previous: Record) -> bool:
@@ -127,9 +147,12 @@ class Body:
         nearly = all(_NEARLY_NUMBER.fullmatch(word) or is_number(word) for word in spellings)
         word = cells[words[0]]
         line = np.concatenate(self._lines)[words[0]]
-        # Words of many spellings among numbers are codes, such as those of tickets or parts.
-        few = 10 * len(words) <= count or (len(words) <= count and len(spellings) <= 3)
-        if few or (nearly and (count or is_number(word) or "\ufffd" in word)):
+        # Many different words with digits in them are codes, such as those of tickets or parts.
+        codes = sum(any(map(str.isdigit, word)) for word in spellings) > 3
+        few = len(words) * (10 if codes else 1) <= count
+        if few or (
+            nearly and (count or (self.options.decimal and is_number(word)) or "\ufffd" in word)
+        ):
             raise TableError(
                 f"Line {line} has {quoted(word)} in column {name}, where a number should be. "
                 + self._remedy(word, line)
@@ -140,7 +163,11 @@ class Body:
 
     def _numbers(self, cells: list[str], mark: str) -> list[float | None]:
         """Apply `numbers`, taking a shortcut when Python's own rule gives the same."""
-        if self.options == Options() and mark == "." and not _NOT_PLAIN.search("\n".join(cells)):
+        if (
+            self.options.missing == MISSING
+            and mark == "."
+            and not _NOT_PLAIN.search("\n".join(cells))
+        ):
             try:
                 return [float(cell or "nan") for cell in cells]
             except ValueError:

@@ -1,10 +1,10 @@
 """The rows of a long, regular file, read in one pass by pandas' C parser."""
 
 import io
-import warnings
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from netgraph.files.body import SUMMARY, Body
@@ -13,8 +13,10 @@ from netgraph.files.cells import MISSING, SPACES
 # Before 3.1, pandas' default converter is wrong by thousands of ulp on cells like 0.000123456...
 _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _EXACT = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
-_MISSING = sorted({spell(word) for word in MISSING for spell in (str, str.upper, str.title)})
-_SIGNS_OF_CARE = ("\n#", "\n%", "\n//", " \n", "\t\n", "\n\t", "\xa0\n", "\n\xa0")
+_MISSING = ["NaN", *{spell(word) for word in MISSING for spell in (str, str.upper, str.title)}]
+# Text that pandas keeps as it is, but that is padding or a comment to the cell-by-cell reader.
+_PADDED = (" \n", "\t\n", "\n\t", "\xa0\n", "\n\xa0")
+_COMMENTED = ("\n#", "\n%", "\n//")
 
 
 def read_bulk(
@@ -26,58 +28,67 @@ def read_bulk(
         return None
     if any(text.count('"') % 2 for text in preamble):  # pandas would skip to the next quote
         return None
+    if _EXACT and b"\0" in content_of(source):  # older versions end a cell at a NUL
+        return None
     texts = [i for i in first_rows.columns if first_rows[i].dtype != float]
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("error", pd.errors.ParserWarning)
-            frame = pd.read_csv(
-                source if isinstance(source, Path) else io.BytesIO(source),
-                sep=r"\s+" if layout.delimiter == SPACES else layout.delimiter,
-                decimal=next(iter(head.marks)),
-                header=None,
-                skiprows=len(preamble),
-                skipinitialspace=True,
-                dtype={i: object if i in texts else float for i in first_rows.columns},
-                na_values={i: [""] if i in texts else [*_MISSING, "NaN"] for i in first_rows},
-                keep_default_na=False,
-                encoding=encoding,
-                encoding_errors="replace",
-                compression=None,
-                **_EXACT,
-            )
-    except (ValueError, TypeError, pd.errors.ParserWarning):
+        frame = pd.read_csv(
+            source if isinstance(source, Path) else io.BytesIO(source),
+            sep=r"\s+" if layout.delimiter == SPACES else layout.delimiter,
+            decimal=next(iter(head.marks)),
+            header=None,
+            skiprows=len(preamble),
+            skipinitialspace=True,
+            dtype={i: str if i in texts else float for i in first_rows.columns},
+            na_values={i: [""] if i in texts else _MISSING for i in first_rows.columns},
+            keep_default_na=False,
+            encoding=encoding,
+            encoding_errors="replace",
+            compression=None,
+            **_EXACT,
+        )
+    except (ValueError, TypeError):
         return None
     width = len(layout.names)
     if frame.shape[1] < width or frame.iloc[:, width:].notna().any(axis=None):
         return None
-
-    quoted_delimiters = 0
-    for position in texts:
-        cells = (
-            frame[position].fillna("").tolist()
-            if frame[position].hasnans
-            else frame[position].tolist()
-        )
-        joined = "\n".join(["", *cells, ""])
-        if any(sign in joined for sign in _SIGNS_OF_CARE) or joined.count("\n") > len(cells) + 1:
-            return None
-        if SUMMARY.fullmatch(cells[-1]):
-            return None
-        quoted_delimiters += joined.count(layout.delimiter)
+    joined = {i: _joined(frame[i]) for i in texts}
+    if any(_needs_care(text, len(frame), first=i == 0) for i, text in joined.items()):
+        return None
 
     # pandas pads a short row with NaN and keeps a row of bare separators. Both end in a NaN.
     doubtful = frame.iloc[:, -1].isna().to_numpy()
     if doubtful.any():
-        numeric = frame.loc[doubtful].drop(columns=texts)
+        numeric = frame.drop(columns=texts).loc[doubtful]
         if layout.delimiter == SPACES or numeric.isna().all(axis=1).any():
             return None
-        content = source.read_bytes() if isinstance(source, Path) else source
-        found = content.count(layout.delimiter.encode()) - quoted_delimiters
-        expected = len(frame) * (frame.shape[1] - 1) + "".join(preamble).count(layout.delimiter)
-        if found != expected:
+        elsewhere = sum(text.count(layout.delimiter) for text in [*preamble, *joined.values()])
+        found = content_of(source).count(layout.delimiter.encode()) - elsewhere
+        if found != len(frame) * (frame.shape[1] - 1):
             return None
 
-    frame = frame.drop(columns=frame.columns[width:])
-    for position in texts:
-        frame[position] = frame[position].astype(first_rows[position].dtype)
+    frame = frame.iloc[:, :width] if frame.shape[1] > width else frame
     return frame if frame.head(len(first_rows)).equals(first_rows) else None
+
+
+def content_of(source: Path | bytes) -> bytes:
+    """Give all the bytes of a file, or of a pipe that has been read already."""
+    return source.read_bytes() if isinstance(source, Path) else source
+
+
+def _joined(column: pd.Series) -> str:
+    """Put each cell of a text column between line ends, to search them all at once."""
+    try:
+        return "\n".join(["", *np.asarray(column).tolist(), ""])
+    except TypeError:  # an empty cell is NaN
+        return _joined(column.fillna(""))
+
+
+def _needs_care(joined: str, rows: int, *, first: bool) -> bool:
+    """Look for padding, comments, line breaks and a last row of totals in a text column."""
+    signs = _PADDED + _COMMENTED * first
+    # A search for one character is many times quicker, and nearly always enough.
+    if any(sign.strip("\n")[0] in joined and sign in joined for sign in signs):
+        return True
+    last = joined[joined.rfind("\n", 0, -1) + 1 : -1]
+    return joined.count("\n") > rows + 1 or SUMMARY.fullmatch(last) is not None

@@ -23,7 +23,7 @@ MISSING = frozenset(
 
 # A spreadsheet's error values, such as #N/A and #DIV/0!, start rows and not comments.
 COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)[#%/]*")
-_EMPTY_OR_RULE = re.compile(r"""[\s,;|"=_+:~`\0\x1a-]*""")
+_EMPTY_OR_RULE = re.compile(r"""(?:[#%][#%*/ ]*+|\*{8,}+)?[\s,;|"=_+:~`\0\x1a-]*+""")
 _PADDING = " \t\n\v\f\0\x1a\xa0\u202f\u3000\u200b\ufeff"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
 _NUMBER = {
@@ -84,6 +84,11 @@ class Record(NamedTuple):
     line: int
     text: str
     cells: list[str]
+
+
+def has_gap(upper: Record, lower: Record) -> bool:
+    """Tell whether other lines lie between two records."""
+    return lower.line > upper.line + 1 + upper.text.count("\n")
 
 
 def is_empty(text: str) -> bool:
@@ -189,7 +194,7 @@ def proven_mark(cells: Iterable[str]) -> str | None:
     votes: Counter[str] = Counter()
     for cell in cells:
         point, comma = _NUMBER["."].fullmatch(cell), _NUMBER[","].fullmatch(cell)
-        if bool(point) != bool(comma):
+        if (point and not comma) or (comma and not point and "," in cell):
             votes["." if point else ","] += 1
             if votes.total() == 1000:
                 break

@@ -2,20 +2,29 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from netgraph.files.block import Block
-from netgraph.files.cells import COMMENT, SPACES, Record, filled_width, is_number, split
+from netgraph.files.cells import COMMENT, SPACES, Record, filled_width, has_gap, is_number, split
 
+_OTHER_MARKER = re.compile(r"[!*@]++ ")
+MAX_HEADER_LINES = 4  # the names, and the units and such below them
+
+_REMARKS = re.compile(r"(?:comment|remark|note)s?", re.IGNORECASE)
+_YEAR = re.compile(r"(?:18|19|20)\d\d")
+_WHOLE = re.compile(r"-?\d+")
+_DATE_OR_TIME = re.compile(r"\d++[-/:.]\d++[-/:.]\d.*")
 _LABEL = re.compile(r"\s*([^\W\d][\w ]{0,30}+)[:=]\s")
-_LABEL_OF_NAMES = re.compile(r"data|col|field|name|var|head|label", re.IGNORECASE)
+_LABEL_OF_NAMES = re.compile(r"\b(?:data|col|field|name|var|head|label)", re.IGNORECASE)
 _NAME_WITH_UNIT = re.compile(r"\S++(?:\s++(?:\([^()]*+\)|\[[^][]*+\]|/\s++\S++))?")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]|\{.*\}|<.*>")
 _ONE_UNIT = (
     r"(?:[fpnuµμmcdhkMG]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|eV|L|l|mol|bar|Ω|[Oo]hms?|rad|Wh|Ah|B)"
     r"|[pnuµμm][FHTSCM]|[°º\ufffd][CFK]?|%|‰|Å|C|F|h|1|(?i:deg(?:rees?)? ?[CFK]?|secs?|seconds"
     r"|min|minutes|hrs?|hours|days|yr|years|ppm|ppb|rpm|psi|atm|torr|mmHg|dBm|counts|cps|volts?"
-    r"|amps?|met(?:er|re)s|in|ft|lbs?|mph|a\.?u\.?|arb\.?(?: units?)?|units?|percent|USD|EUR))"
+    r"|amps?|met(?:er|re)s|in|ft|lbs?|mph|a\.?u\.?|arb\.?(?: units?)?|units?|percent|USD|EUR"
+    r"|newtons?|watts?|joules?|pascals?|hertz|grams|kelvin|celsius|fahrenheit|(?:wt|vol) ?%)"
+    r"|[мкМ]?(?:м|г|с|А|В|Вт|Дж|Н|Па|Гц|Ом|К))"
     r"(?:\^?-?\d|[²³])?"
 )
 _UNIT = re.compile(rf"{_ONE_UNIT}(?:[/*·. ]{_ONE_UNIT}){{0,4}}")
@@ -35,20 +44,30 @@ def find_header(above: Sequence[Record], block: Block) -> tuple[int, list[str]] 
 def _lowest_header(stack: Sequence[Record], block: Block) -> tuple[int, list[str]] | None:
     """Take the last line, unless it qualifies the names above it, as a row of units does."""
     header = None
-    for record, lower in zip(stack[:-5:-1], [None, *stack[:-4:-1]], strict=False):
+    upwards = stack[-MAX_HEADER_LINES:][::-1]
+    for record, lower in zip(upwards, [None, *upwards], strict=False):
         names = names_in(record, block)
         if names is None:
             if header is None and is_units(_cells(record, block), block):
                 continue
             break
         if header and lower:
-            if lower.line - record.line > 1 + record.text.count("\n"):
+            if has_gap(record, lower):
                 break
-            fuller = len(set(names) - {""}) > len(set(header[1]) - {""}) + (header[1][0] == "")
-            if not (fuller or is_units(header[1], block)):
+            over_index = header[1][0] == "" and _has_row_labels(block)
+            fuller = len(set(names) - {""}) > len(set(header[1]) - {""}) + over_index
+            if not (fuller or is_units(header[1], block) or _is_heading(record, header[1], block)):
                 break
         header = record.line, names
     return header
+
+
+def _is_heading(record: Record, lower: Sequence[str], block: Block) -> bool:
+    """Tell whether a line names every column, as a title, a setting or groups hardly would."""
+    cells = record.cells[: block.width]
+    if block.delimiter == SPACES or block.delimiter + " " in record.text or are_symbols(lower):
+        return False
+    return len(set(cells) - {""}) == block.width > 2
 
 
 def is_units(cells: Sequence[str], block: Block) -> bool:
@@ -56,7 +75,7 @@ def is_units(cells: Sequence[str], block: Block) -> bool:
     words = [cell for cell in cells if block.options.is_word(cell)]
     units = sum(1 for word in words if _BRACKETED.fullmatch(word) or _UNIT.fullmatch(word))
     values = sum(is_number(cell) and cell != "1" for cell in cells)
-    return not values and 2 * units > len(words)
+    return not values and 2 * units + (len(words) > 3) > len(words)
 
 
 def are_symbols(names: Sequence[str]) -> bool:
@@ -67,8 +86,12 @@ def are_symbols(names: Sequence[str]) -> bool:
 def names_in(record: Record, block: Block, *, trusted: bool = False) -> list[str] | None:
     """Read a line as one name for each column. Only a `trusted` line may look like data."""
     for names in _readings(record, block):
+        if len(names) == 1 and '"' not in record.text and re.search("[,;]", names[0]):
+            continue
         if _lacks_row_name(names, record, block):
             names = ["", *names]
+        if len(names) == block.length + 1 and _REMARKS.fullmatch(names[-1]):
+            names = names[:-1]  # loggers name a last column that only rows with a remark have
         if not filled_width(names) <= block.length or len(names) < block.width:
             continue
         like, unlike = block.compare(names)
@@ -76,13 +99,14 @@ def names_in(record: Record, block: Block, *, trusted: bool = False) -> list[str
             like = len(names)
         filled = sum(map(bool, names)) + (names[0] == "")
         is_setting = any(name.endswith(":") or name == "=" for name in names)
+        is_setting |= block.used == 2 and _DATE_OR_TIME.fullmatch(names[1]) is not None
         if trusted or (unlike > like and 2 * filled > block.used and not is_setting):
             return names[: block.length]
     return None
 
 
 def _text(record: Record) -> str:
-    marker = COMMENT.match(record.text)
+    marker = COMMENT.match(record.text) or _OTHER_MARKER.match(record.text)
     return record.text[marker.end() :] if marker else record.text
 
 
@@ -94,7 +118,8 @@ def _readings(record: Record, block: Block) -> Iterator[list[str]]:
     """Split a line in each way that people write a header, the plainest first."""
     texts = [_text(record)]
     label = _LABEL.match(texts[0])
-    if label and block.width > 1:  # "Columns: t U" names two columns; "Author: A N" does not
+    if label and block.width > 1 and (block.delimiter == SPACES or not record.cells):
+        # "Columns: time load" names two columns, but "Author: Ann Other" does not.
         rest = texts[0][label.end() :]
         if _LABEL_OF_NAMES.search(label[1]):
             texts.insert(0, rest)
@@ -110,22 +135,25 @@ def _readings(record: Record, block: Block) -> Iterator[list[str]]:
                 yield _NAME_WITH_UNIT.findall(text) if '"' not in text else words
                 yield words
                 yield re.split(r"\s{2,}", text.strip())
-        if block.width == 1 and record.cells and "," not in text:
+        if block.width == 1 and record.cells:
             yield [text.strip()]
 
 
 def _lacks_row_name(names: list[str], record: Record, block: Block) -> bool:
     """Recognise a header with no cell above the row labels, as R and pandas print it."""
-    if len(names) != block.width - 1 or not names:
-        return False
-    labels = [row.cells[0] for row in block.rows]
-    if block.shapes[0] is None and not _count_up(labels, starts=("0", "1")):
+    if len(names) != block.width - 1 or not names or not _has_row_labels(block):
         return False
     if record.text.startswith('"') and block.rows[0].text.startswith('"'):
         return True
     if block.delimiter == SPACES:  # or any title with one word too few would pass
-        return record.text.startswith(" ") or (len(names) > 1 and are_symbols(names))
-    return len(names) > 1 and len(labels) > 1 and block.delimiter + " " not in record.text
+        is_dated = block.rows[0].cells[0][:1].isdigit() and block.shapes[0] is not None
+        return record.text.startswith(" ") or (len(names) > 1 and (is_dated or are_symbols(names)))
+    return len(names) > 1 and len(block.rows) > 1 and block.delimiter + " " not in record.text
+
+
+def _has_row_labels(block: Block) -> bool:
+    labels = [row.cells[0] for row in block.rows]
+    return block.shapes[0] is not None or _count_up(labels, starts=("0", "1"))
 
 
 def _count_up(cells: Sequence[str], starts: Sequence[str] | None = None) -> bool:
@@ -141,19 +169,19 @@ def _count_up(cells: Sequence[str], starts: Sequence[str] | None = None) -> bool
 def has_numbers_for_names(record: Record, block: Block) -> bool:
     """Recognise a first row such as ",0,1" or "country,1990,1991,1992" as a header."""
     below = [row.cells for row in block.rows if row.line > record.line]
-    first, *names = record.cells[: block.width]
+    cells = record.cells[: block.width]
+    labels = len(list(takewhile(lambda cell: not is_number(cell), cells)))
+    names = cells[labels:]
     if not block.has_width(record.cells) or len(below) < 2:
         return False
-    if not first and _count_up([cells[0] for cells in below], starts=("0", "1")):
+    if cells[0] == "" and _count_up([row[0] for row in below], starts=("0", "1")):
         return _count_up(names, starts=("0",))
-    if first == "0":
-        names = [first, *names]
-    elif is_number(first):
+    if len(names) < 3 or not _count_up(names, starts=None if labels else ("0",)):
         return False
-    values = [cell for cells in below for cell in cells[1:] if is_number(cell)]
-    whole = sum(cell.lstrip("-").isdecimal() for cell in values)
-    counted = _count_up(names, starts=("0",) if first == "0" else None)
-    return counted and len(names) > 2 and 10 * whole < len(values)
+    values = [cell for row in below for cell in row[labels:] if is_number(cell)]
+    are_years = all(map(_YEAR.fullmatch, names))
+    alike = (_YEAR if are_years else _WHOLE).fullmatch
+    return 10 * sum(1 for cell in values if alike(cell)) < len(values)
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

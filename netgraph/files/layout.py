@@ -8,7 +8,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import accumulate, takewhile
 
 from netgraph.files.block import FULL_WEIGHT, Block, find_blocks
 from netgraph.files.cells import (
@@ -17,10 +17,12 @@ from netgraph.files.cells import (
     Record,
     TableError,
     filled_width,
+    has_gap,
     is_number,
     quoted,
 )
 from netgraph.files.header import (
+    MAX_HEADER_LINES,
     are_symbols,
     find_header,
     has_numbers_for_names,
@@ -29,7 +31,6 @@ from netgraph.files.header import (
 )
 
 FIRST_SAMPLE = 100  # lines; enough for most files, and cheap beside reading a long one
-LAST_SAMPLE = 10_000
 SAMPLE_CHARACTERS = 2_000_000
 HEADER_HINT = "If the rows begin further down, give the header's line with --header N."
 
@@ -70,18 +71,12 @@ def find_layout(lines: Sequence[str], options: Options) -> Layout:
     Layout(delimiter=';', first_line=3, names=['t', 'U'], width=2, notes=[])
     """
     skipped = options.header or 0
-    size = FIRST_SAMPLE
-    while True:
-        head = lines[: skipped + size]
-        blocks = find_blocks(head, options)
-        settled = blocks and blocks[0].weight > FULL_WEIGHT * FIRST_SAMPLE / 2
-        if settled or (blocks and size > FIRST_SAMPLE and 2 * len(blocks[0].rows) > size):
+    for size in (FIRST_SAMPLE, 10 * FIRST_SAMPLE, 100 * FIRST_SAMPLE):
+        lengths = accumulate(map(len, lines[skipped : skipped + size]))
+        count = max(3, sum(length <= SAMPLE_CHARACTERS for length in lengths))
+        blocks = find_blocks(lines[: skipped + count], options)
+        if count < size or (blocks and blocks[0].weight > FULL_WEIGHT * FIRST_SAMPLE / 2):
             break
-        if len(head) == len(lines) or size >= LAST_SAMPLE:
-            break
-        if sum(map(len, head[skipped:])) > SAMPLE_CHARACTERS / 10:
-            break
-        size *= 10
     if not blocks:
         where = f"below line {skipped}" if skipped else "in it"
         raise TableError(
@@ -158,7 +153,7 @@ def _climb(plain: list[Record], block: Block) -> int:
 def _is_set_apart(plain: list[Record], position: int, block: Block) -> bool:
     """Tell whether a line starts with a word and has a gap below, as "Gain,2" may."""
     record = plain[position]
-    return block.options.is_word(record.cells[0]) and plain[position + 1].line > record.line + 1
+    return block.options.is_word(record.cells[0]) and has_gap(record, plain[position + 1])
 
 
 def _rows_above_interruption(plain: list[Record], top: int, block: Block) -> int | None:
@@ -168,8 +163,8 @@ def _rows_above_interruption(plain: list[Record], top: int, block: Block) -> int
         return None
     count = len(list(takewhile(lambda row: block.is_row(row.cells), plain[last::-1])))
     own = find_header(plain[last + 1 : top], block)
-    earlier = find_header(plain[: last + 1 - count], block)
-    adjacent = plain[top - 1].line == plain[last].line + 1
+    earlier = find_header(plain[: last + 1 - count][-MAX_HEADER_LINES:], block)
+    adjacent = not has_gap(plain[last], plain[top - 1])
     if own is None:
         belongs = count > 1 or last == top - 2
     elif earlier is None:
@@ -187,12 +182,15 @@ def _past_preamble(plain: list[Record], top: int, block: Block) -> int:
         for i in range(top, len(plain))
         if plain[i] is block.rows[0] or block.is_typical(plain[i].cells)
     )
+    labels = [record.cells[0] for record in plain[top:first_sound]]
+    if len(set(labels)) > 1 and all(map(block.options.is_word, labels)):
+        return first_sound
     for position in range(first_sound - 1, top - 1, -1):
         cells = plain[position].cells
         is_title = any(map(block.options.is_word, cells)) and not block.compare(cells)[0]
         is_count = block.width > 1 and cells[0].isdecimal() and filled_width(cells) == 1
         is_count &= cells[0] == str(len(block.rows)) or 2 * len(block.rows) > FIRST_SAMPLE
-        gap = plain[position + 1].line > plain[position].line + 1
+        gap = has_gap(plain[position], plain[position + 1])
         if is_title or (not block.is_row(cells) and (gap or is_count)):
             return position + 1
     return top
@@ -201,8 +199,13 @@ def _past_preamble(plain: list[Record], top: int, block: Block) -> int:
 def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> None:
     """Refuse a line that was probably meant as the header, but does not match the rows."""
     record = above[-1]
-    if record.line + 1 < first.line:
+    if has_gap(record, first):
         return
+    under_names = len(above) == 2 and block.delimiter != SPACES and names_in(above[0], block)
+    if under_names and record.cells[0].isalnum():
+        raise TableError(
+            f"Line {record.line}, {quoted(record.text)}, is not a row of the table. {HEADER_HINT}"
+        )
     comma = block.delimiter == "," and not block.options.delimiter and not block.options.decimal
     if (
         comma
@@ -216,16 +219,12 @@ def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> N
     delimiter = "," if block.length == 1 else block.delimiter
     if delimiter == SPACES:
         return
-    if len(above) == 2 and record.cells[0].isalnum() and names_in(above[0], block):
-        raise TableError(
-            f"Line {record.line}, {quoted(record.text)}, is not a row of the table. {HEADER_HINT}"
-        )
     cells = record.cells if block.length > 1 else record.text.split(",")
     is_prose = delimiter + " " in record.text and delimiter + " " not in first.text
     is_words = all(map(block.options.is_word, cells[: filled_width(cells)]))
     if filled_width(cells) > 1 and len(cells) != block.length and is_words and not is_prose:
         raise TableError(
-            f"Line {first.line} has {block.width} cell{'s' * (block.width != 1)}, but line "
+            f"Line {block.rows[0].line} has {block.width} cell{'s' * (block.width != 1)}, but line "
             f"{record.line} names {filled_width(cells)} columns. Correct the file (decimal commas "
             "need quotes or another separator), or give --header 0 if that line is a title."
         )
@@ -236,13 +235,15 @@ def _notes(above: list[Record], header_line: int, block: Block) -> list[str]:
     notes = []
     for record in above:
         if record.line == header_line:
-            if all(map(is_number, record.cells[1:] or [""])) and not block.options.header:
+            if block.is_row(record.cells) and not block.options.header:
                 notes.append(f"Line {record.line} is taken as the header; --header 0 reads it.")
         elif record.line > header_line > 0:
             if not is_units(record.cells, block):
                 notes.append(f"Line {record.line}, {quoted(record.text)}, is skipped as units.")
         elif record.line == block.options.header:
             notes.append(f"Line {record.line} lacks a name for each column, so they are numbered.")
-        elif not any(map(block.options.is_word, record.cells)):
+        elif not any(map(block.options.is_word, record.cells)) or (
+            not header_line and block.has_width(record.cells) and block.is_damaged(record.cells)
+        ):
             notes.append(f"Line {record.line} holds numbers, but is skipped as a preamble.")
-    return notes[:3]
+    return notes[-2:]

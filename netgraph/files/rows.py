@@ -3,6 +3,7 @@
 import math
 from collections import deque
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from netgraph.files.cells import (
     proven_mark,
     quoted,
     records,
+    split,
 )
 from netgraph.files.columns import named_table
 from netgraph.files.layout import Layout, find_layout
@@ -101,34 +103,40 @@ class RowReader:
         if header and line < header:
             return []
         entries = [*self._above, (line, text)]
-        share = self._share_of_numbers(text) if line != header else {}
-        if share:
-            options = replace(self._options, header=header and 1)
-            try:
-                layout = find_layout([text for _, text in entries], options)
-            except TableError:
-                raise TableError(
-                    f"It does not match the lines above it: {quoted(text)}. If it is sound, "
-                    "give --header or --delimiter."
-                ) from None
-            # With no header, a line like "Run 7 of 9" is more likely a title than a row.
-            is_data = header or any(layout.names) or share.get(layout.delimiter, 1) > 0.5
-            if is_data or layout.delimiter != SPACES:
+        if line != header and any(map(is_number, self._cells_of(text))):
+            layout, rows = self._layout_of(entries)
+            if header or any(layout.names) or not self._is_preamble(text, layout):
                 self._layout = layout
-                return entries[layout.first_line - 1 :]
+                return rows
         if not header or len(self._above) < KEPT_LINES:
             self._above.append((line, text))
         return []
 
-    def _share_of_numbers(self, text: str) -> dict[str, float]:
-        """For each delimiter that finds numbers in a line, their share against plain words."""
-        shares = {}
+    def _cells_of(self, text: str) -> Iterator[str]:
         for delimiter in [self._options.delimiter] if self._options.delimiter else DELIMITERS:
-            cells = [cell for record in records([text], delimiter) for cell in record.cells]
-            if count := sum(map(is_number, cells)):
-                words = sum(cell[:1].isalpha() and self._options.is_word(cell) for cell in cells)
-                shares[delimiter] = count / (count + words)
-        return shares
+            for record in records([text], delimiter):
+                yield from record.cells
+
+    def _layout_of(self, entries: list[tuple[int, str]]) -> tuple[Layout, list[tuple[int, str]]]:
+        """Find the layout that ends in the newest line, if need be past one bad line above it."""
+        options = replace(self._options, header=self._options.header and 1)
+        texts = [text for _, text in entries]
+        for attempt in (texts, texts[:-2] + texts[-1:]):
+            with suppress(TableError):
+                layout = find_layout(attempt, options)
+                if attempt is texts or any(layout.names):
+                    return layout, entries[layout.first_line - 1 :]
+        raise TableError(
+            f"It does not match the lines above it: {quoted(texts[-1])}. If it is sound, "
+            "give --header or --delimiter."
+        )
+
+    def _is_preamble(self, text: str, layout: Layout) -> bool:
+        """Recognise "Run 7 of 9" or "Rate,50", where no header says that it is a row."""
+        cells = split(text, layout.delimiter)
+        count = sum(map(is_number, cells))
+        words = sum(cell[:1].isalpha() and self._options.is_word(cell) for cell in cells)
+        return count <= words if layout.delimiter == SPACES else count <= 1 <= words
 
     def _read(self, line: int, text: str, layout: Layout) -> Iterator[Row]:
         for record in records([text], layout.delimiter):

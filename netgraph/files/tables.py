@@ -1,18 +1,20 @@
 """Read a table of measurements from a file, as it was saved."""
 
 import codecs
+import io
 import os
 import re
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 import pandas as pd
 import webencodings
 
 from netgraph.files.body import Body
-from netgraph.files.bulk import read_bulk
+from netgraph.files.bulk import content_of, read_bulk
 from netgraph.files.cells import MAX_LINE_LENGTH, Options, TableError, checked_options, quoted
 from netgraph.files.columns import named_table
 from netgraph.files.layout import FIRST_SAMPLE, find_layout
@@ -20,7 +22,8 @@ from netgraph.files.layout import FIRST_SAMPLE, find_layout
 __all__ = ["TableError", "read_table"]
 
 MAX_BYTES = 2 * 2**30
-HEAD_BYTES = 2**18  # a file of at most this size is simply read cell by cell
+HEAD_BYTES = 2**20  # read first, to refuse a file quickly or to find its layout
+SHORT_BYTES = 2**16  # a file of at most this size is simply read cell by cell
 
 _CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
 
@@ -97,9 +100,12 @@ def _codec(label: str) -> webencodings.Encoding:
 
 
 def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> pd.DataFrame:
-    start, source = _open(path, codec)
-    if len(start) == HEAD_BYTES:
+    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
+        _require_size(path.stat().st_size if path else 0)
+        start = file.read(HEAD_BYTES)
         lines, used = _decode(start, codec)
+        source = path.absolute() if path and path.is_file() else _drain(start, file)
+    if len(start) > SHORT_BYTES:
         try:
             layout = find_layout(lines[:-1], options)
             above = layout.first_line - 1
@@ -110,7 +116,7 @@ def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> 
             frame = read_bulk(source, used.codec_info.name, lines[:above], head)
             if frame is not None:
                 return _finish(frame, head)
-    lines, _ = _decode(source.read_bytes() if isinstance(source, Path) else source, codec)
+    lines, _ = _decode(content_of(source), codec)
     layout = find_layout(lines, options)
     body = Body(lines, layout, options)
     return _finish(body.frame, body)
@@ -126,28 +132,24 @@ def _finish(frame: pd.DataFrame, body: Body) -> pd.DataFrame:
     return named_table(table, names, body.layout.notes + body.notes)
 
 
-def _open(path: Path | None, codec: webencodings.Encoding) -> tuple[bytes, Path | bytes]:
-    """Give a file's first bytes, and a way to all of them: a pipe can be read only once."""
-    too_large = TableError(f"It is larger than the limit of {MAX_BYTES:,} bytes.")
-    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
-        if path and path.stat().st_size > MAX_BYTES:
-            raise too_large
-        start = file.read(HEAD_BYTES)
-        _require_text(start, codec)
-        if path and path.is_file():
-            return start, path.absolute()
-        parts = [start]
-        while part := file.read(HEAD_BYTES):
-            parts.append(part)
-            if (len(parts) - 1) * HEAD_BYTES + len(part) > MAX_BYTES:
-                raise too_large
-        return start, b"".join(parts)
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise TableError(f"It is larger than the limit of {MAX_BYTES:,} bytes.")
 
 
-def _require_text(start: bytes, codec: webencodings.Encoding) -> None:
-    text = "".join(_decode(start[:4096], codec)[0])
-    if len(start) < 4096 and not text.strip():
+def _drain(start: bytes, pipe: BinaryIO) -> bytes:
+    """Keep all that comes through a pipe, which can be read only once."""
+    content = io.BytesIO()
+    content.write(start)
+    while content.write(pipe.read(HEAD_BYTES)):
+        _require_size(content.tell())
+    return content.getvalue()
+
+
+def _require_text(text: str) -> None:
+    if not text or text.isspace():
         raise TableError("It is empty.")
+    text = text[:4096]
     if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
         raise TableError(
             "It is not a text file. Save a workbook as CSV, and unpack an archive first. "
@@ -159,6 +161,7 @@ def _decode(
     content: bytes, codec: webencodings.Encoding
 ) -> tuple[list[str], webencodings.Encoding]:
     text, used = webencodings.decode(content, codec)
+    _require_text(text)
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
