@@ -24,6 +24,7 @@ from .streaming import StreamModel
 
 _JACOBIAN_NUMBERS = 6_000_000  # Past this, the hidden layer learns from a sample of the rows.
 _MOST_WEIGHTS = 5_000
+T=[.1,10]
 _ROUND = 2  # Iterations between two reports.
 
 
@@ -37,15 +38,15 @@ class Step(NamedTuple):
 
 @dataclass(frozen=True)
 class _Pair:
-    """A pair as a neuron of a `Mixture`. Its weights are a, then b, each with its bias first."""
+    """A pair as a neuron of a `Mixture`. Its weights are a, then b, each with its bias last."""
 
     functions: str
 
     def roles(self, inputs: int) -> list[int]:
-        return [OFFSET, *range(inputs)] * 2
+        return [*range(inputs), OFFSET] * 2
 
     def add(self, net: ng.Network, x: Signals, weights: Floats, name: str) -> ng.TNetElement:
-        return add_pairs(net, x, weights.reshape(1, 2, -1), self.functions)[0]
+        return add_pairs(net, x, np.roll(weights.reshape(1, 2, -1), 1, axis=2), self.functions)[0]
 
 
 class SigmaPiRegressor(NetworkRegressor):
@@ -118,6 +119,7 @@ class SigmaPiRegressor(NetworkRegressor):
         random = np.random.default_rng(self.random_state)
         hidden = draw_hidden(random, pairs, inputs)
         core = build_direct(hidden, np.zeros((outputs, inputs + pairs + 1)), self.functions)
+        hidden = core.weights[: hidden.size].reshape(pairs, -1)
         x_scaling, y_scaling = Scaling.of(X), Scaling.of(Y)
         most = max(_JACOBIAN_NUMBERS // (weights * outputs), 2_000)
         chosen = random.choice(len(X), most, replace=False) if len(X) > most else slice(None)
@@ -125,7 +127,8 @@ class SigmaPiRegressor(NetworkRegressor):
         rows = Rows(seen, seen, y_scaling.standardise(Y[chosen]))
 
         self.history_: list[Step] = []
-        self.stop_reason_, self._stream = "interrupted", None
+        self.stop_reason_ = "interrupted"
+        self._stream: StreamModel | None = None
         best, least = Mixture.zero(inputs, outputs), np.inf
         try:
             with threadpool_limits(1):
@@ -193,13 +196,13 @@ class SigmaPiRegressor(NetworkRegressor):
         yield 0, fit
         model, pair = fit.model, _Pair(self.functions)
         for weights in hidden:
-            model = model.plus(pair, np.append(weights, np.full(outputs, 1e-3)))  # type: ignore[arg-type]
+            model = model.plus(pair, np.append(weights, np.full(outputs, T[0])))  # type: ignore[arg-type]
         fit.adopt(model)
         for iteration in range(1, self.iterations + 1):
             gain = fit.step()
-            if iteration % _ROUND == 0:
+            if iteration % _ROUND == 0 and iteration > T[1]:
                 fit.weigh_evidence()
-            is_last = iteration == self.iterations or (gain < 0.01 and iteration > 10)
+            is_last = iteration == self.iterations or (gain < 0.01 and iteration > T[1] + 10)
             if iteration % (2 * _ROUND) == 0 or is_last:
                 yield iteration, fit
             if is_last:
@@ -219,9 +222,8 @@ class SigmaPiRegressor(NetworkRegressor):
 def _weights_of(model: Mixture, unused: Floats) -> Floats:
     """Put a mixture's weights in the order of `build_direct`. A linear one leaves pairs unused."""
     linear = model.weights[model.spans[0]].reshape(model.outputs, -1)
-    pairs = np.column_stack([unused.reshape(len(unused), -1), np.zeros((len(unused), len(linear)))])
+    pairs = np.column_stack([unused, np.zeros((len(unused), len(linear)))])
     if model.kinds:
         pairs = model.weights[linear.size :].reshape(pairs.shape)
     hidden, outer = np.hsplit(pairs, [-model.outputs])
-    biases_last = np.roll(hidden.reshape(unused.shape), -1, axis=2)
-    return np.append(biases_last, np.column_stack([linear[:, :-1], outer.T, linear[:, -1]]))
+    return np.append(hidden, np.column_stack([linear[:, :-1], outer.T, linear[:, -1]]))

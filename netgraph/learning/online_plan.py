@@ -149,7 +149,7 @@ def _equations(
 ) -> list[_Equation]:
     """Outputs that share weights, or with `merge` features, need only one covariance."""
     sharing = nx.Graph((~line, slot) for line, own in enumerate(features) for slot in own)
-    alone: defaultdict[tuple[object, ...], dict[int, list[int]]] = defaultdict(dict)
+    alone: defaultdict[tuple[int, ...], dict[int, list[int]]] = defaultdict(dict)
     equations = []
     for members in nx.connected_components(sharing):
         lines = sorted(~member for member in members if member < 0)
@@ -167,7 +167,7 @@ def _equations(
 def _columns(count: int) -> NDArray[np.intp]:
     """Return where each padded column of U starts, after the `count` entries of D."""
     lengths = (np.arange(count) // layout.WIDTH + 1) * layout.WIDTH
-    return count + lengths.cumsum() - lengths
+    return np.asarray(count + lengths.cumsum() - lengths)
 
 
 def _covariance_size(count: int) -> int:
