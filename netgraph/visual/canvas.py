@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Container, Sequence
+from itertools import pairwise
 from typing import Any
 
 import graphviz
@@ -19,8 +20,8 @@ _RADIUS = 7.0
 _SHAPES: dict[str, dict[str, str]] = {
     "pill": {"shape": "box", "style": "rounded"},
     "rounded": {"shape": "box", "style": "rounded"},
-    "right": {"shape": "house", "orientation": "270"},
-    "left": {"shape": "house", "orientation": "90"},
+    "right": {"shape": "cds"},
+    "left": {"shape": "cds", "orientation": "180"},
     "slanted": {"shape": "parallelogram"},
     "dot": {"shape": "circle"},
     "stack": {"shape": "box3d"},
@@ -58,6 +59,8 @@ class Canvas:
         self, id: str, shape: str, centre: Point, size: Point, text: str = "", **look: Any
     ) -> None:
         form = {"shape": shape} | _SHAPES.get(shape, {})
+        if form["shape"] == "cds":  # Graphviz fills only two thirds of this shape's height.
+            size = size[0], size[1] * 1.5
         styles = ["filled", form.pop("style", ""), look.pop("style", "")]
         self.dot.node(
             id,
@@ -76,17 +79,17 @@ class Canvas:
         for corner in top_left, bottom_right:
             self.dot.node(self.fresh_id(), "", pos=self.at(corner), shape="plain", style="invis")
 
-    def text(self, centre: Point, text: str, colour: str, size: int = NOTE_SIZE) -> None:
-        label, id = literal(text), self.fresh_id()
+    def text(
+        self, centre: Point, text: str, colour: str, size: int = NOTE_SIZE, width: float = 0
+    ) -> None:
+        """Write text about a point. Given a `width`, it starts at the left of that."""
+        id, label = self.fresh_id(), literal(text)
+        look = {"shape": "plain", "fixedsize": "false"}
+        if width:
+            label = graphviz.nohtml(label + r"\l")
+            look |= {"shape": "none", "width": f"{width / 72:.3f}", "height": "0", "margin": "0"}
         self.dot.node(
-            id,
-            label,
-            id=id,
-            shape="plain",
-            fixedsize="false",
-            pos=self.at(centre),
-            fontcolor=colour,
-            fontsize=str(size),
+            id, label, id=id, pos=self.at(centre), fontcolor=colour, fontsize=str(size), **look
         )
 
     def frame(self, id: str, corner: Point, size: Point, title: str, **look: str) -> None:
@@ -97,12 +100,11 @@ class Canvas:
             frame.attr(style="rounded,filled", fontsize=str(NOTE_SIZE), **look)
 
     def wire(
-        self, id: str, tail: str, head: str, curve: Sequence[Point], tip: Point | None, **look: Any
+        self, id: str, ends: Sequence[str], curve: Sequence[Point], tip: Point | None, **look: str
     ) -> None:
         """Draw cubic Bézier pieces, and an arrowhead from their end to `tip`."""
         points = [*([f"e,{self.at(tip)}"] if tip else []), *map(self.at, curve)]
-        look = {key: str(value) for key, value in look.items()} | ({} if tip else {"dir": "none"})
-        self.dot.edge(tail, head, id=id, pos=" ".join(points), **look)
+        self.dot.edge(*ends, id=id, pos=" ".join(points), dir=None if tip else "none", **look)
 
 
 def towards(start: Point, end: Point, distance: float) -> Point:
@@ -119,14 +121,16 @@ def border(shape: str, size: Point, centre: Point, outside: Point) -> Point:
     """Return where the line from a shape's centre to a point leaves the shape."""
     length = _length(centre, outside) or 1
     dx, dy = (2 * abs(b - a) / length / s for a, b, s in zip(centre, outside, size, strict=True))
-    norms = {"circle": _length((0, 0), (dx, dy)), "diamond": dx + dy, "slanted": max(dx * 1.2, dy)}
-    return towards(centre, outside, 1 / (norms.get(shape, max(dx, dy)) or 1))
+    square, round_ = max(dx, dy), _length((0, 0), (dx, dy))
+    norms = {"circle": round_, "dot": round_, "diamond": dx + dy, "slanted": max(dx * 1.2, dy)}
+    norms["octagon"] = max(square, (dx + dy) * 0.71)
+    return towards(centre, outside, 1 / (norms.get(shape, square) or 1))
 
 
 def corners(points: Sequence[Point]) -> list[Point]:
     """Drop the points that lie on a level stretch."""
     kept = [points[0]]
-    for point, following in zip(points[1:-1], points[2:], strict=True):
+    for point, following in pairwise(points[1:]):
         if max(abs(point[1] - kept[-1][1]), abs(point[1] - following[1])) > 0.35:
             kept.append(point)
     return [*kept, points[-1]]
@@ -135,7 +139,7 @@ def corners(points: Sequence[Point]) -> list[Point]:
 def bezier(
     points: Sequence[Point], sharp: Container[Point] = (), flowing: bool = False
 ) -> list[Point]:
-    """Round the corners of a line, but for the `sharp` ones. If `flowing`, slopes become S-curves."""
+    """Round a line's corners, but for the `sharp` ones. If `flowing`, slopes become S-curves."""
 
     def is_slope(a: Point, b: Point) -> bool:
         return flowing and a[0] != b[0] and a[1] != b[1]
@@ -143,8 +147,8 @@ def bezier(
     curve = [points[0]]
     for before, point, after in zip(points, points[1:], [*points[2:], None], strict=False):
         if is_slope(before, point):
-            middle = (before[0] + point[0]) / 2
-            curve += [(middle, before[1]), (middle, point[1]), point]
+            ease = (point[0] - before[0]) * 0.3
+            curve += [(before[0] + ease, before[1]), (point[0] - ease, point[1]), point]
         elif after is None or point in sharp or is_slope(point, after):
             curve += [curve[-1], point, point]
         else:

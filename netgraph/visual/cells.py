@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 Point: TypeAlias = tuple[float, float]
+ABOVE, BELOW = -1, 1
 
 
 @dataclass(eq=False)
@@ -39,7 +40,7 @@ class Cell:
 class Lane(Cell):
     """A wire's way through a column."""
 
-    returning: bool = False
+    side: int = 0  # ABOVE or BELOW keeps it clear of the nodes.
 
 
 @dataclass(eq=False)
@@ -63,6 +64,7 @@ class Wire:
 
     tail: Cell
     head: Cell
+    aloft: bool = False  # It passes above the columns that it skips.
     points: list[Point] = field(default_factory=list)
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from netgraph.visual.cells import Box, Cell, Hop, Lane, Pin, Point
 
 _PITCH = 14.0  # Between vertical tracks; a junction's small summator has to fit.
+_STUB = 13.0  # The level start of a slanted wire, where the dual graph has its arrowhead.
 _NEAR = 5.0  # Level wires closer than this look like one.
 
 
@@ -62,7 +63,12 @@ class Channel:
         for hop in hops:
             if hop.direct:
                 rise = abs(hop.end.y - hop.start.y)
-                fan = 12 + 0.5 * rise if buses else min(36 + 0.45 * rise, 140 + 0.15 * rise)
+                if buses:
+                    fan = _STUB + min(8 + 0.7 * rise, 50 + 0.3 * rise)
+                elif isinstance(hop.start.cell, Lane) or isinstance(hop.end.cell, Lane):
+                    fan = min(30 + 0.3 * rise, 90 + 0.1 * rise)
+                else:
+                    fan = min(44 + 0.6 * rise, 140 + 0.2 * rise)
                 self.width = max(self.width, round(fan), hop.end.cell.lead)
         self._slanted = buses
 
@@ -70,8 +76,9 @@ class Channel:
         """Return the corners of a hop, given the x of the channel's left edge."""
         y_start, y_end = round(hop.start.y, 1), round(hop.end.y, 1)
         if hop.direct:
-            # A slanted wire heads for the centre of its node, which the caller adds.
-            return [(left, y_start)] + ([] if self._slanted else [(left + self.width, y_end)])
+            if not self._slanted:
+                return [(left, y_start), (left + self.width, y_end)]
+            return [(left + _STUB, y_start)]  # From here it heads for the centre of its node.
         if hop.start not in self._buses:
             return []
         bus = self._buses[hop.start]

@@ -83,11 +83,11 @@ def draw(
         shown = {"forward": asked - {"duals", "gradients"}, "dual": asked - {"signals"}}
     panel = _panel(net, detail, shown, room)
     views = ["forward", "dual"] if view == "both" else [view]
-    legends = {view: Legend(panel, view) for view in views if legend}
+    legends = {side: Legend(panel, side) for side in shown if legend}
 
     canvas = Canvas("network")
     width = max([panel.size[0], *(key.width for key in legends.values())])
-    beside = view == "both" and panel.size[1] > 0.8 * width
+    beside = view == "both" and panel.size[1] > 0.7 * width
     whole = 2 * width + _GAP if beside else width
     x = y = bottom = 0.0
     if title:

@@ -23,7 +23,8 @@ from netgraph.elements import (
 from netgraph.graph import Graph, Group
 from netgraph.visual.columns import earliest_columns, without_loops
 
-MAX_LAYERS = 8
+_LAYER_COUNTS = 8, 6, 4  # Layers are merged until there are this few, and few arcs between them.
+_MOST_LAYER_ARCS = 16
 
 
 @dataclass(eq=False)
@@ -91,23 +92,32 @@ def as_layers(neurons: Sketch) -> Sketch:
     depth = _depths(neurons)
     layers: dict[Hashable, list[Unit]] = defaultdict(list)
     for unit in sorted(neurons.units, key=depth.__getitem__):
-        first = unit.elements[0]
-        if isinstance(first, (Input, Output)) and unit.kind == "element":
-            layers["inputs" if isinstance(first, Input) else "outputs"].append(unit)
+        element = unit.elements[0]
+        if isinstance(element, (Input, Output)):
+            layers["inputs" if isinstance(element, Input) else "outputs"].append(unit)
         else:
-            group = _enclosing(first, "scaling") or _enclosing(first, "layer")
+            group = _enclosing(element, "scaling") or _enclosing(element, "layer")
             layers[group or depth[unit]].append(unit)
 
-    inputs, outputs = layers.pop("inputs", []), layers.pop("outputs", [])
-    inner = list(layers.items())
-    size = -(-len(inner) // MAX_LAYERS) or 1
+    for count in _LAYER_COUNTS:
+        sketch = _merged(neurons, layers, count)
+        if len(sketch.links) <= _MOST_LAYER_ARCS:
+            break
+    return sketch
+
+
+def _merged(neurons: Sketch, layers: dict[Hashable, list[Unit]], count: int) -> Sketch:
+    """Merge neighbouring layers until at most `count` stand between the inputs and outputs."""
+    inputs, outputs = layers.get("inputs", []), layers.get("outputs", [])
+    inner = [(key, parts) for key, parts in layers.items() if key not in ("inputs", "outputs")]
+    size = -(-len(inner) // count) or 1
     named = [("inputs", inputs)]
     for start in range(0, len(inner), size):
         band = inner[start : start + size]
-        key = band[0][0]
-        name = key.name if isinstance(key, Group) else f"depth {start + 1}"
-        if len(band) > 1:
-            name = f"layers {start + 1}–{start + len(band)}"
+        first, last = band[0][0], band[-1][0]
+        name = f"depth {start + 1}" + f"–{start + len(band)}" * (len(band) > 1)
+        if isinstance(first, Group) and isinstance(last, Group):
+            name = first.name + f" … {last.name}" * (len(band) > 1)
         named.append((name, [unit for _, parts in band for unit in parts]))
     named.append(("outputs", outputs))
 

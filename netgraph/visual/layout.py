@@ -9,9 +9,10 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from netgraph.visual.cells import Box, Cell, Hop, Lane, Pin, Point, Wire
+from netgraph.visual.cells import ABOVE, BELOW, Box, Cell, Hop, Lane, Pin, Point, Wire
 from netgraph.visual.channels import Channel
 from netgraph.visual.columns import earliest_columns, without_loops
 from netgraph.visual.stacking import stack
@@ -47,9 +48,8 @@ def lay_out(root: Box, wires: Sequence[Wire], buses: bool) -> list[Box]:
     for wire in wires:
         out, into = wire.tail.ancestry, wire.head.ancestry
         shared = sum(a is b for a, b in zip(out[:-1], into[:-1], strict=False))
-        itinerary = [(out[k - 1], out[k], None) for k in range(len(out) - 1, shared, -1)]
         stops: list[tuple[Cell, Cell | None, Cell | None]] = [
-            *itinerary,
+            *((out[k - 1], out[k], None) for k in range(len(out) - 1, shared, -1)),
             (out[shared - 1], out[shared], into[shared]),
             *((into[k - 1], None, into[k]) for k in range(shared + 1, len(into))),
         ]
@@ -79,6 +79,17 @@ def _moved(point: Point, box: Cell) -> Point:
     return round(point[0] + box.x, 1), round(point[1] + box.y, 1)
 
 
+def _spread(columns: list[list[Cell]]) -> None:
+    """Space out a few nodes that face many, so that their fans of wires come apart."""
+    heights = [sum(cell.up + cell.down + 8 for cell in column) for column in columns]
+    tallest = max(heights, default=0)
+    for column, height in zip(columns, heights, strict=True):
+        if len(column) > 1 and all(type(cell) is Cell for cell in column):
+            extra = max(round((tallest / 2 - height) / len(column) / 2), 0)
+            for cell in column:
+                cell.up, cell.down = cell.up + extra, cell.down + extra
+
+
 class _Plan:
     """The inside of one box, measured from its top left corner."""
 
@@ -86,7 +97,7 @@ class _Plan:
         self.box, self.legs, self.buses = box, legs, buses
         self.fan_in = Counter(leg.head for leg in legs)
         self.fan_out = Counter(leg.wire.tail for leg in legs)
-        self.lanes: dict[tuple[Hashable, int, bool], Lane] = {}
+        self.lanes: dict[tuple[Hashable, int, int], Lane] = {}
         self.count = self._assign_columns()
         self.span = sum(
             abs((head.column if head else self.count) - (tail.column if tail else -1)) - 1
@@ -111,32 +122,34 @@ class _Plan:
         columns = earliest_columns(graph, spans, least)
         count = max(columns.values(), default=-1) + 1
         leaving = {tail for _, tail, head in self.legs if head is None}
+        sent = Counter(leg.tail for leg in self.legs)
         for cell in reversed(columns):
             limits = [head.column - spans.get((cell, head), 1) for head in graph.succ[cell]]
             if cell.last or cell in leaving:
                 limits.append(count - 1)
-            cell.column = min(limits) if limits and not cell.early else columns[cell]
+            # A bus is one lane however many it feeds. Lone wires are fewest on the busier side.
+            early = cell.early or (not self.buses and self.fan_in[cell] > sent[cell] > 0)
+            cell.column = min(limits) if limits and not early else columns[cell]
         return count
 
-    def _lane(self, signal: Hashable, column: int, returning: bool = False) -> Pin:
-        half = 7.0 if self.buses else 4.0
-        lane = Lane(up=half, down=half, column=column, returning=returning)
-        return Pin(self.lanes.setdefault((signal, column, returning), lane))
+    def _lane(self, signal: Hashable, column: int, side: int = 0, half: float = 7.0) -> Pin:
+        half = half if self.buses or side else 3.5
+        lane = Lane(up=half, down=half, column=column, side=side)
+        return Pin(self.lanes.setdefault((signal, column, side), lane))
 
     def _pins(self, leg: _Leg) -> list[Pin]:
         """Return the cells that a leg visits, from one column to the next."""
         wire, tail, head = leg
         signal = wire.tail if self.buses and tail else wire
         first, last = tail.column if tail else -1, head.column if head else self.count
-        slants = self._fans_in(head)
+        slants = self._fans_in(head) and first != last - 1
         if first < last:
-            pins = [
-                self._lane(wire if slants and column == last - 1 else signal, column)
-                for column in range(first + 1, last)
-            ]
+            skipped = range(first + 1, last - slants)
+            pins = [self._lane(signal, column, ABOVE * wire.aloft) for column in skipped]
         else:
-            pins = [self._lane(signal, c, True) for c in range(first, last - slants - 1, -1)]
-            pins += [self._lane(wire, last - 1)] if slants else []
+            pins = [self._lane(signal, c, BELOW) for c in range(first, last - slants - 1, -1)]
+        if slants:
+            pins.append(self._lane(wire, last - 1, half=16.0))
         if tail:
             pins.insert(0, Pin(tail, tail.exits[wire] if isinstance(tail, Box) else 0.0))
         if head:
@@ -145,10 +158,10 @@ class _Plan:
 
     def _hops(self, pins: list[Pin]) -> list[Hop]:
         hops = []
-        for start, end in zip(pins, pins[1:], strict=False):
+        for start, end in pairwise(pins):
             here, there = start.cell.column, end.cell.column
             if here == there:  # A loop turns back right of its source, and on left of its consumer.
-                outward = isinstance(end.cell, Lane) and end.cell.returning
+                outward = isinstance(end.cell, Lane) and end.cell.side == BELOW
                 hops.append(Hop(here + outward, start, end, False))
             else:
                 direct = here < there and (not self.buses or self._fans_in(end.cell))
@@ -159,7 +172,7 @@ class _Plan:
         """Fill the columns depth first from the right, which lists a node's sources in order."""
         sources: dict[Cell, list[Cell]] = defaultdict(list)
         for pins in paths.values():
-            for start, end in zip(pins, pins[1:], strict=False):
+            for start, end in pairwise(pins):
                 if start.cell.column < end.cell.column:
                     sources[end.cell].append(start.cell)
         cells = [*self.box.children, *self.lanes.values()]
@@ -183,6 +196,8 @@ class _Plan:
         hops = {wire: self._hops(pins) for wire, pins in paths.items()}
         distinct = list(dict.fromkeys(hop for way in hops.values() for hop in way))
         columns = [column for column in self._columns(paths) if column]
+        if not self.buses:
+            _spread(columns)
         stack(columns, distinct, self.buses)
 
         cells = [cell for column in columns for cell in column]
@@ -206,6 +221,8 @@ class _Plan:
             box.junctions += channel.junctions(lefts[-1])
             lefts.append(lefts[-1] + channel.width + width)
         for cell in cells:
+            if isinstance(cell, Box):
+                cell.width = widths[cell.column]
             cell.x = lefts[cell.column + 1] - (widths[cell.column] + cell.width) / 2
 
         for wire, tail, head in self.legs:

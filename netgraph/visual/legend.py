@@ -8,9 +8,18 @@ from netgraph.visual.canvas import Canvas
 from netgraph.visual.cells import Point
 from netgraph.visual.lettering import figure, text_width
 from netgraph.visual.panel import NEGATIVE, POSITIVE, Panel, paint_glyph, paint_junction
-from netgraph.visual.symbols import DUAL, GRADIENT, MUTED, NOTE_SIZE, SIGNAL, STYLES, Glyph
+from netgraph.visual.symbols import (
+    DUAL,
+    FIXED_SIZES,
+    GRADIENT,
+    MUTED,
+    NOTE_SIZE,
+    SIGNAL,
+    STYLES,
+    Glyph,
+)
 
-_ROW, _SAMPLE, _LEAST_WIDTH = 21, 22, 360
+_ROW, _SAMPLE, _LEAST_WIDTH = 21, 22, 440
 _NUMBERS = {SIGNAL: "signal", DUAL: "dual signal", GRADIENT: "gradient"}
 
 
@@ -32,7 +41,7 @@ class Legend:
                 x, y = 0.0, y + _ROW
             self.places.append(((x, y + _ROW / 2), entry))
             self.width = max(self.width, x + width)
-            x += width + 14
+            x += width + 8
         self.height = y + _ROW
 
     def paint(self, canvas: Canvas, corner: Point) -> None:
@@ -42,15 +51,16 @@ class Legend:
             if isinstance(sample, Glyph) and sample.kind == "branch":
                 paint_junction(canvas, self.view, centre)
             elif isinstance(sample, Glyph):
-                size = (15, 15) if sample.size[0] == sample.size[1] else (_SAMPLE, 13)
-                paint_glyph(canvas, self.view, canvas.fresh_id(), sample, centre, size)
+                size = (15, 15) if sample.kind in FIXED_SIZES else (_SAMPLE, 13)
+                paint_glyph(canvas, self.view, canvas.fresh_id(), sample, centre, size, {})
             elif sample in _NUMBERS:
                 canvas.text(centre, "1.5", sample)
             elif sample:
                 look = {"fillcolor": sample, "color": sample}
                 canvas.shape(canvas.fresh_id(), "box", centre, (_SAMPLE, 2.5), **look)
             left = x + (_SAMPLE + 5) * bool(sample)
-            canvas.text((left + text_width(meaning, NOTE_SIZE) / 2, y), meaning, MUTED)
+            width = text_width(meaning, NOTE_SIZE)
+            canvas.text((left + width / 2, y), meaning, MUTED, width=width)
 
 
 def _entries(panel: Panel, view: str) -> list[_Entry]:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import pairwise
 
 from netgraph.elements import Delay, Input, Output
 from netgraph.graph import Graph, Group
@@ -27,7 +29,8 @@ WIRE = {"forward": "#3d4754", "dual": "#a8431a"}
 POSITIVE, NEGATIVE = "#0b5c9c", "#f0a030"  # Dark and light, so that they differ in grey too.
 _FRAMES = ("#f6f8fa", "#ffffff")
 _ROOM = 54, 14  # A line of nine digits.
-_WIDEST = 4.5
+_ALIKE = {"synapse": "weight", "bias": "weight", "neuron": "neuron"}
+_ASIDE = 10  # Text above a fan of wires moves right by this much, to keep clear of them.
 
 
 class Panel:
@@ -43,6 +46,7 @@ class Panel:
             view: {unit: labeller.glyph(unit, view == "dual", shown) for unit in sketch.units}
             for view, shown in numbers.items()
         }
+        self._even_widths()
         self.cells = {unit: self._cell(unit, room) for unit in sketch.units}
         self.root = Box()
         boxes: dict[Group, Box] = {}
@@ -55,10 +59,15 @@ class Panel:
                     around.add(boxes[group])
                 around = boxes[group]
             around.add(cell)
-        self.wires = {k: Wire(self.cells[k.tail], self.cells[k.head]) for k in sketch.links}
+        self.wires = {
+            link: Wire(
+                self.cells[link.tail], self.cells[link.head], aloft=sketch.detail == "layers"
+            )
+            for link in sketch.links
+        }
         for link, wire in self.wires.items():
             if note := arc_note(link, dual=True):
-                wire.head.lead = max(wire.head.lead, text_width(note, NOTE_SIZE) + 14)
+                wire.head.lead = max(wire.head.lead, text_width(note, NOTE_SIZE) + 20)
         self.boxes = lay_out(self.root, list(self.wires.values()), self.buses)
         self.junctions = dict.fromkeys(
             point for box in self.boxes for point in box.junctions if self.buses
@@ -67,6 +76,18 @@ class Panel:
     @property
     def size(self) -> Point:
         return self.root.width, self.root.down
+
+    def _even_widths(self) -> None:
+        """Give like nodes in groups one width, so that they line up from group to group."""
+        alike: dict[str, list[Glyph]] = defaultdict(list)
+        for glyphs in self.glyphs.values():
+            for unit, glyph in glyphs.items():
+                if glyph.kind in _ALIKE and unit.frames and glyph.size[0] <= 160:
+                    alike[_ALIKE[glyph.kind]].append(glyph)
+        for some in alike.values():
+            width = max(glyph.size[0] for glyph in some)
+            for glyph in some:
+                glyph.least_width = width
 
     def _cell(self, unit: Unit, room: bool) -> Cell:
         first = unit.elements[0]
@@ -82,7 +103,7 @@ class Panel:
         for glyph in (glyphs[unit] for glyphs in self.glyphs.values()):
             width, height = glyph.size
             texts = [glyph.caption, *(note.text for note in glyph.above + glyph.below)]
-            widths = [text_width(text, NOTE_SIZE) for text in texts]
+            widths = [text_width(text, NOTE_SIZE) + self._aside(unit) for text in texts]
             cell.width = max(cell.width, width, *widths, _ROOM[0] * room)
             half = height / 2 + _ROOM[1] * room
             cell.up = max(cell.up, half + LINE * (len(glyph.above) + bool(glyph.caption)))
@@ -110,41 +131,41 @@ class Panel:
         for point in self.junctions:
             paint_junction(canvas, view, point)
 
-    def _outline(self, view: str, unit: Unit) -> tuple[str, Point]:
-        return outline(self.glyphs[view][unit], view)
+    def _aside(self, unit: Unit) -> int:
+        return _ASIDE if self.buses and len(unit.elements[0].Prev) > 1 else 0
 
     def _paint_node(self, canvas: Canvas, view: str, unit: Unit) -> None:
         glyph, (x, y) = self.glyphs[view][unit], self.cells[unit].centre
-        half = glyph.size[1] / 2 + LINE / 2 + 1
+        half, beside = glyph.size[1] / 2 + LINE / 2 + 1, x + self._aside(unit)
         look = {"tooltip": literal(glyph.tooltip)} if glyph.tooltip else {}
         if glyph.caption:
-            look |= {"xlabel": literal(glyph.caption), "xlp": canvas.at((x, y - half))}
-        paint_glyph(canvas, view, f"{view}-{unit.id}", glyph, (x, y), **look)
+            look |= {"xlabel": literal(glyph.caption), "xlp": canvas.at((beside, y - half))}
+        paint_glyph(canvas, view, f"{view}-{unit.id}", glyph, (x, y), None, look)
         for line, note in enumerate(reversed(glyph.above), bool(glyph.caption)):
-            canvas.text((x, y - half - LINE * line), *note)
+            canvas.text((beside, y - half - LINE * line), *note)
         for line, note in enumerate(glyph.below):
-            canvas.text((x, y + half + LINE * line), *note)
+            canvas.text((beside, y + half + LINE * line), *note)
 
-    def _course(self, view: str, link: Link) -> tuple[list[Unit], list[Point]]:
+    def _course(self, view: str, link: Link) -> tuple[list[str], list[Point]]:
         """Return an arc's ends and corners, from border to border, the way that it points."""
-        ends, points = [link.tail, link.head], corners(self.wires[link].points)
+        ends, points = [], corners(self.wires[link].points)
         for unit, end, inner in (link.tail, 0, 1), (link.head, -1, -2):
-            points[end] = border(*self._outline(view, unit), points[end], points[inner])
+            points[end] = border(
+                *outline(self.glyphs[view][unit], view), points[end], points[inner]
+            )
+            ends.append(f"{view}-{unit.id}")
         return (ends[::-1], points[::-1]) if view == "dual" else (ends, points)
 
     def _paint_wire(self, canvas: Canvas, view: str, link: Link) -> None:
-        (tail, head), points = self._course(view, link)
-        tip = points[-1]
-        if self._outline(view, head)[0] == "dot":
-            tip = towards(tip, points[-2], 1)
-        points[-1] = towards(tip, points[-2], ARROW)
+        ends, points = self._course(view, link)
+        tip, points[-1] = points[-1], towards(points[-1], points[-2], ARROW)
         look = {"color": WIRE[view], "penwidth": "1.2"}
         if note := arc_note(link, view == "dual"):
+            # The note stands at the bend where the wire starts to slant, outside the fan.
             (x, y), (_, y_head) = self.wires[link].points[-2:]
-            place = x + text_width(note, NOTE_SIZE) / 2 + 6, y + (5 if y > y_head else -7)
+            place = x + text_width(note, NOTE_SIZE) / 2, y + (8 if y > y_head + 1 else -8)
             look |= {"label": literal(note), "lp": canvas.at(place), "fontcolor": WIRE[view]}
-        names = (f"{view}-{part.id}" for part in (link, tail, head))
-        canvas.wire(*names, bezier(points, self.junctions), tip, **look)
+        canvas.wire(f"{view}-{link.id}", ends, bezier(points, self.junctions), tip, **look)
 
     def strengths(self, view: str) -> dict[Link, float]:
         """Return what the arcs' widths show: the weights, or else their gradients."""
@@ -159,36 +180,38 @@ class Panel:
         """Paint arcs of many widths. Those that reach one node share an arrowhead."""
         strengths = self.strengths(view)
         largest = max((abs(s) for s in strengths.values() if math.isfinite(s)), default=0) or 1
-        tips: dict[Unit, tuple[Point, Point]] = {}
+        widest = 4.0 if len(strengths) < 150 else 2.8
+        tips: dict[str, Point] = {}
         for link in self.wires:
-            (tail, head), points = self._course(view, link)
-            tip, base = points[-1], towards(points[-1], points[-2], ARROW + 1)
-            tips[head], points[-1] = (base, tip), base
+            ends, points = self._course(view, link)
+            tips[ends[1]], points[-1] = points[-1], towards(points[-1], points[-2], ARROW)
             for end, inner, further in (0, 1, 2), (-1, -2, -3):
                 # Start a curve at its node, and not at the edge of a frame just beside it.
-                near = len(points) > 3 and abs(points[end][0] - points[inner][0]) < 50
+                near = len(points) > 2 and abs(points[end][0] - points[inner][0]) < 50
                 if near and points[inner][0] != points[further][0]:
                     del points[inner]
-            look = {"color": MUTED, "penwidth": "1.2" if link.count > 1 else "0.9"}
-            if link in strengths:
+            look = {"color": MUTED}
+            if link.weight:
                 strength = strengths[link]
                 share = abs(strength) / largest if math.isfinite(strength) else 1.0
-                look["penwidth"] = f"{0.4 + (_WIDEST - 0.4) * share:.2f}"
+                look["penwidth"] = f"{0.4 + (widest - 0.4) * share:.2f}"
                 look["color"] = (NEGATIVE if strength < 0 else POSITIVE) + "cc"
                 look["tooltip"] = figure(strength)
-            elif link.head.kind == "layer":
-                look["penwidth"] = f"{0.4 + 0.8 * len(str(link.count)):.1f}"
-                if note := arc_note(link, view == "dual"):
-                    a, b = points[(len(points) - 1) // 2 :][:2]
-                    place = (a[0] + b[0]) / 2, (a[1] + b[1]) / 2 - 9
-                    look |= {"label": note, "lp": canvas.at(place), "fontcolor": INK}
-            names = (f"{view}-{part.id}" for part in (link, tail, head))
-            canvas.wire(*names, bezier(points, flowing=True), None, **look)
-        for unit, (base, tip) in tips.items():
-            centre = (base[0] + tip[0]) / 2, tip[1]
-            turn = 90 if view == "dual" else 270
+                if link.weight.frozen:
+                    look["style"] = "dashed"
+            elif note := arc_note(link, view == "dual") if link.count > 1 else "":
+                a, b = max(
+                    pairwise(points),
+                    key=lambda ab: (ab[0][1] == ab[1][1], abs(ab[0][0] - ab[1][0])),
+                )
+                place = (a[0] + b[0]) / 2, (a[1] + b[1]) / 2 - 8
+                look |= {"label": note, "lp": canvas.at(place), "fontcolor": INK}
+                look["penwidth"] = f"{0.7 * len(str(link.count)):.1f}"
+            canvas.wire(f"{view}-{link.id}", ends, bezier(points, flowing=True), None, **look)
+        for end, (x, y) in tips.items():
+            turn, x = (90, x + 6) if view == "dual" else (270, x - 6)
             look = {"fillcolor": WIRE[view], "color": WIRE[view], "orientation": str(turn)}
-            canvas.shape(f"{view}-{unit.id}-tip", "triangle", centre, (ARROW + 3, 10), **look)
+            canvas.shape(f"{end}-tip", "triangle", (x, y), (10, 7), **look)
 
 
 def outline(glyph: Glyph, view: str) -> tuple[str, Point]:
@@ -203,15 +226,15 @@ def paint_glyph(
     id: str,
     glyph: Glyph,
     centre: Point,
-    size: Point | None = None,
-    **look: str,
+    size: Point | None,
+    look: dict[str, str],
 ) -> None:
     shape, full_size = outline(glyph, view)
     look["fillcolor"] = WIRE[view] if shape == "dot" else STYLES[glyph.kind].fill
     if shape == "dot":
         look["color"], size = WIRE[view], None
     if glyph.frozen:
-        look |= {"style": "dashed", "fillcolor": "#ffffff"}
+        look |= {"style": "dashed", "fillcolor": look["fillcolor"] + "44"}
     if glyph.shared:
         look["penwidth"] = "2.6"
     canvas.shape(id, shape, centre, size or full_size, glyph.text, **look)

@@ -46,7 +46,10 @@ class Diagram:
         text = re.sub(
             r"(<!--.*?-->|<title>.*?</title>)\n", "", text[text.index("<svg") :], flags=re.S
         )
-        return re.sub(r'<g id="', f'<g id="{self._id_prefix}', text)
+        text = text.replace("&#45;", "-").replace(
+            "&#160;", " "
+        )  # So that names can be searched for.
+        return text.replace('<g id="', f'<g id="{self._id_prefix}')
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write a ``.svg``, ``.png``, ``.pdf`` or ``.dot`` file, and return its path."""

@@ -11,6 +11,8 @@ from itertools import pairwise
 from netgraph.visual.cells import Box, Cell, Hop, Lane, Pin
 
 _SWEEPS = 6
+_MOST_SHOVED = 50
+_STEP = 15.0  # The least rise of a wire that is not level.
 _EFFORT = 400_000  # Settling stops after this many steps: a count, so that it is repeatable.
 
 
@@ -18,10 +20,11 @@ def stack(columns: list[list[Cell]], hops: Sequence[Hop], buses: bool) -> None:
     """Reorder each column to spare crossings, and set every cell's y."""
     across = [hop for hop in hops if not hop.turns_back]
     _order(columns, across)
-    rows = _Rows(columns, _level_hops(columns, across, buses))
+    rows = _Rows(columns, _level_hops(columns, across))
     rows.settle(hops)
     if buses:
         rows.snap(across)
+        rows.keep_apart(across)
     for cell, (row, offset) in rows.place.items():
         cell.y = round(rows.y[row] + offset, 1)
 
@@ -50,7 +53,7 @@ def _order(columns: list[list[Cell]], hops: Sequence[Hop]) -> None:
         neighbours[0][right.cell].append(left)
         neighbours[1][left.cell].append(right)
     for column in columns:
-        column.sort(key=_is_returning)
+        column.sort(key=_side)
         _pack(column)
     best, fewest = [column.copy() for column in columns], _crossings(hops)
     for sweep in range(_SWEEPS if fewest else 0):
@@ -66,7 +69,7 @@ def _order(columns: list[list[Cell]], hops: Sequence[Hop]) -> None:
             column[:] = [next(moved) if cell in wanted else cell for cell in column]
             in_turn = iter(ordered)
             column[:] = [next(in_turn) if cell.ordered else cell for cell in column]
-            column.sort(key=_is_returning)
+            column.sort(key=_side)
             _pack(column)
         if (count := _crossings(hops)) < fewest:
             best, fewest = [column.copy() for column in columns], count
@@ -75,8 +78,8 @@ def _order(columns: list[list[Cell]], hops: Sequence[Hop]) -> None:
         _pack(column)
 
 
-def _is_returning(cell: Cell) -> bool:
-    return isinstance(cell, Lane) and cell.returning
+def _side(cell: Cell) -> int:
+    return cell.side if isinstance(cell, Lane) else 0
 
 
 def _crossings(hops: Sequence[Hop]) -> int:
@@ -88,27 +91,36 @@ def _crossings(hops: Sequence[Hop]) -> int:
     return count
 
 
-def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop], buses: bool) -> list[Hop]:
+def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop]) -> list[Hop]:
     """Choose the hops to draw dead level: at most one each side of a cell, and none that cross."""
-    fans: tuple[dict[Cell, list[Hop]], ...] = defaultdict(list), defaultdict(list)
-    for hop in sorted(hops, key=lambda hop: (hop.pins[0].y, hop.pins[1].y)):
-        for fan, pin in zip(fans, hop.pins, strict=True):
-            fan[pin.cell].append(hop)
-    off_centre: dict[Hop, float] = defaultdict(float)
-    for fan_of_cell in (fan_of_cell for fan in fans for fan_of_cell in fan.values()):
-        for place, hop in enumerate(fan_of_cell):
-            off_centre[hop] += abs(place - (len(fan_of_cell) - 1) / 2)
 
     def is_lane(hop: Hop) -> bool:
         return all(isinstance(pin.cell, Lane) for pin in hop.pins)
 
+    hops = [hop for hop in hops if is_lane(hop) or not any(_side(pin.cell) for pin in hop.pins)]
+    fans: tuple[dict[Cell, list[Hop]], ...] = defaultdict(list), defaultdict(list)
+    for hop in sorted(hops, key=lambda hop: (hop.pins[0].y, hop.pins[1].y)):
+        for fan, pin in zip(fans, hop.pins, strict=True):
+            fan[pin.cell].append(hop)
+    # A fan looks best when it is symmetric, so only its middle wire is made level.
+    off_centre = {
+        hop
+        for side in fans
+        for fan in side.values()
+        for place, hop in enumerate(fan)
+        if 2 * place != len(fan) - 1
+    }
+
+    landing = [
+        h
+        for h in hops
+        if not h.direct and [h] == fans[0][h.pins[0].cell] and isinstance(h.pins[0].cell, Lane)
+    ]
     index = {cell: place for column in columns for place, cell in enumerate(column)}
     taken: dict[int, list[tuple[int, int]]] = defaultdict(list)
     level = []
-    for hop in sorted(hops, key=lambda hop: (not is_lane(hop), off_centre[hop])):
+    for hop in [*filter(is_lane, hops), *(h for h in hops if h not in off_centre), *landing]:
         left, right = (pin.cell for pin in hop.pins)
-        if hop.direct and (len(fans[1][right]) > 1 or not buses) and off_centre[hop]:
-            continue  # A fan looks best when it is symmetric.
         pair, others = (index[left], index[right]), taken[hop.channel]
         at = bisect(others, pair)
         around = [*others[max(at - 1, 0) : at], pair, *others[at : at + 1]]
@@ -124,6 +136,7 @@ class _Rows:
     def __init__(self, columns: list[list[Cell]], level: Sequence[Hop]) -> None:
         joined = {hop.pins[1].cell: hop.pins for hop in level}
         self.place: dict[Cell, tuple[int, float]] = {}
+        self._fixed: set[int] = set()  # Rows that a hop has been snapped to.
         count = 0
         for cell in (cell for column in columns for cell in column):
             if cell in joined:
@@ -164,6 +177,9 @@ class _Rows:
     def _height(self, pin: Pin) -> float:
         row, offset = self.place[pin.cell]
         return self.y[row] + offset + pin.offset
+
+    def _rise(self, hop: Hop) -> float:
+        return self._height(hop.end) - self._height(hop.start)
 
     def settle(self, hops: Sequence[Hop]) -> None:
         """Let the hops pull like springs. A row that moves pushes the rows that it touches."""
@@ -206,16 +222,48 @@ class _Rows:
         return pushed
 
     def snap(self, hops: Sequence[Hop]) -> None:
-        """Level the hops that are nearly level, where there is room: a small step looks a slip."""
-        fixed: set[int] = set()
-        for hop in sorted(hops, key=lambda h: abs(self._height(h.start) - self._height(h.end))):
-            rows = [self.place[pin.cell][0] for pin in hop.pins]
-            if hop.direct or rows[0] == rows[1]:
+        """Make each nearly level hop level, or else clearly not: a small step looks like a slip."""
+
+        fixed = self._fixed
+        for hop in sorted(hops, key=lambda hop: round(abs(self._rise(hop)), 1)):
+            start, end = (self.place[pin.cell][0] for pin in (hop.start, hop.end))
+            step = self._rise(hop)
+            if start == end or abs(step) > (_STEP / 2 if hop.direct else _STEP - 0.1):
                 continue
-            for row, (here, there) in zip(rows, (hop.pins, hop.pins[::-1]), strict=True):
-                step = self._height(there) - self._height(here)
-                room = min([20.0, *self._slack(row, 1 if step > 0 else -1).values()])
-                if row not in fixed and abs(step) <= room + 1e-6:
-                    self.y[row] += step
-                    fixed.update(rows)
-                    break
+            clear = step - math.copysign(_STEP, step)
+            moves = [(start, step, end), (end, -step, start)]
+            moves += [] if hop.direct else [(start, clear, end), (end, -clear, start)]
+            if any(self._shove(row, by, fixed | {other}) for row, by, other in moves):
+                fixed |= {start, end}
+
+    def keep_apart(self, hops: Sequence[Hop]) -> None:
+        """Move a node whose wire would start almost in line with another signal's."""
+        ends: dict[int, list[Hop]] = defaultdict(list)
+        for hop in hops:
+            ends[hop.channel] += [] if hop.direct else [hop]
+        for channel in ends.values():
+            heights = sorted(self._height(hop.end) for hop in channel)
+            level = {hop.start for hop in channel if abs(self._rise(hop)) < 0.1}
+            for start in dict.fromkeys(hop.start for hop in channel if hop.start not in level):
+                y = self._height(start)
+                at = bisect(heights, y)
+                step = min((other - y for other in heights[max(at - 1, 0) : at + 1]), key=abs)
+                if abs(step) < _STEP - 4 and not isinstance(start.cell, Box):
+                    clear = step - math.copysign(_STEP, step)
+                    self._shove(self.place[start.cell][0], clear, self._fixed)
+
+    def _shove(self, row: int, step: float, fixed: set[int]) -> bool:
+        """Move a row, and those in its way. If one of them is fixed, move none and return False."""
+        way = 1 if step > 0 else -1
+        moves = {row: abs(step)} if abs(step) > 1e-6 else {}
+        queue = list(moves)
+        for current in queue:
+            if current in fixed or len(queue) > _MOST_SHOVED:
+                return False
+            for other, gap in self._slack(current, way).items():
+                if moves[current] - gap > moves.get(other, 0) + 1e-6:
+                    moves[other] = moves[current] - gap
+                    queue.append(other)
+        for moved, distance in moves.items():
+            self.y[moved] += way * distance
+        return True

@@ -69,8 +69,8 @@ _KINDS = {
     (Converter,): "converter",
 }
 _FIXED = {"summator": ("Σ", ""), "multiplier": ("Π", "Π′"), "delay": ("z⁻¹", "z⁺¹")}
-_FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 32}
-_MARGINS = {"synapse": 20, "bias": 24, "converter": 20, "scaling": 20}
+FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 30}
+_MARGINS = {"synapse": 20, "bias": 24, "converter": 22, "scaling": 20}
 
 
 class Note(NamedTuple):
@@ -90,14 +90,15 @@ class Glyph:
     shared: bool = False
     above: list[Note] = field(default_factory=list)
     below: list[Note] = field(default_factory=list)
+    least_width: int = 36
 
     @property
     def size(self) -> tuple[int, int]:
-        if self.kind in _FIXED_SIZES:
-            return _FIXED_SIZES[self.kind], _FIXED_SIZES[self.kind]
+        if self.kind in FIXED_SIZES:
+            return FIXED_SIZES[self.kind], FIXED_SIZES[self.kind]
         width = text_width(self.text, SYMBOL_SIZE) + _MARGINS.get(self.kind, 18)
         lines = self.text.count("\n")
-        return max(width, 32), (24 + 16 * lines + 12 * (self.kind == "layer"))
+        return max(width, self.least_width), (24 + 16 * lines + 12 * (self.kind == "layer"))
 
 
 class Labeller:
@@ -120,7 +121,7 @@ class Labeller:
         if unit.kind != "scaling":
             held = [p for member in unit.elements for p in member.parameters.values()]
             glyph.frozen = bool(held) and all(p.frozen for p in held)
-            glyph.frozen &= glyph.kind not in ("delay", "converter") or _is_weighted(element)
+            glyph.frozen &= glyph.kind not in ("delay", "converter") or not _is_implied(element)
             glyph.shared = any(self.holders[p] > 1 for p in held)
         glyph.tooltip = printable(unit.name or element.name)
         if "signals" in numbers and element.FOut is not None:
@@ -144,7 +145,7 @@ class Labeller:
             if glyph.caption == name or _is_part_of_group(element):
                 glyph.caption = ""
         else:
-            glyph.text = _FIXED[kind][dual] if kind in _FIXED else _function(element) + "′" * dual
+            glyph.text = _FIXED[kind][dual] if kind in _FIXED else _primed(_function(element), dual)
             if _is_part_of_group(element):
                 glyph.caption = ""
             for name, p in held.items():
@@ -169,8 +170,7 @@ class Labeller:
         if parameter.name or self.holders[parameter] > 1:
             return typeset(self.keys[parameter])
         if isinstance(element, (Synapse, Bias)):
-            stem = "w" if isinstance(element, Synapse) else "b"
-            return _given_name(element) or typeset(re.sub(r"^[a-z]+", stem, element.name))
+            return _given_name(element) or _short_name(element)
         return printable(role)
 
 
@@ -192,16 +192,25 @@ def arc_note(link: Link, dual: bool) -> str:
 
 
 def _signal_name(element: TNetElement) -> str:
-    if isinstance(element, Synapse):
-        name = _given_name(element) or "w"
-        source = element.Prev[0]
-        return f"{name}·{_signal_name(source) if isinstance(source, Input) else '…'}"
+    """Return something short by which the eye can find an element's signal."""
+    if isinstance(element, (Synapse, Bias)) and not _is_part_of_group(element):
+        (parameter,) = element.parameters.values()
+        name = typeset(parameter.name or "") or _given_name(element)
+        name = name or (figure(parameter.value) if parameter.frozen else _short_name(element))
+        if isinstance(element, Bias):
+            return name
+        (source,) = element.Prev
+        known = isinstance(source, (Input, Bias))
+        return f"{name}·{_signal_name(source) if known else '…'}".replace("−1·", "−")
     if _is_part_of_group(element):
         return typeset(element.group.name)
     symbol = {Summator: "Σ", Multiplier: "Π", Delay: "z⁻¹"}.get(type(element))
-    if isinstance(element, Bias):
-        symbol = figure(element.parameters["value"].value)
     return _given_name(element) or symbol or _function(element)
+
+
+def _short_name(element: Synapse | Bias) -> str:
+    """Shorten a made-up name: synapse3 to w₃, and bias3 to b₃."""
+    return typeset(re.sub("^[a-z]+", "w" if isinstance(element, Synapse) else "b", element.name))
 
 
 def _is_part_of_group(element: TNetElement) -> bool:
@@ -225,8 +234,10 @@ def _is_implied(element: TNetElement) -> bool:
     return element.is_built_in() and values == usual.get(type(element).__name__)
 
 
-def _is_weighted(element: TNetElement) -> bool:
-    return not _is_implied(element)
+def _primed(function: str, dual: bool) -> str:
+    if not dual:
+        return function
+    return f"{function}′" if function[-1].isascii() and function[0] != "(" else f"[{function}]′"
 
 
 def _function(element: TNetElement) -> str:
@@ -244,16 +255,18 @@ def _function(element: TNetElement) -> str:
 
 
 def _activation(unit: Unit) -> str:
-    """Return the symbol of a neuron's last function, or nothing for a linear neuron."""
-    for element in reversed(unit.elements):
-        if not isinstance(element, (Synapse, Bias, Summator, Input, Output)):
-            return {Multiplier: "Π", Delay: "z⁻¹"}.get(type(element)) or _function(element)
-    return ""
+    """Return a neuron's functions, outermost first, or nothing for a linear neuron."""
+    functions = dict.fromkeys(
+        {Multiplier: "Π", Delay: "z⁻¹"}.get(type(element)) or _function(element)
+        for element in reversed(unit.elements)
+        if not isinstance(element, (Synapse, Bias, Summator, Input, Output))
+    )
+    return " ∘ ".join([*functions][:2] + ["…"] * (len(functions) > 2))
 
 
 def _neuron(unit: Unit, dual: bool) -> Glyph:
     name, function = typeset(unit.name) or _given_name(unit.exit), _activation(unit)
-    symbol = function + "′" * dual if function else "" if dual else "Σ"
+    symbol = _primed(function, dual) if function else "" if dual else "Σ"
     text = ": ".join(filter(None, [name, symbol])) or "•"
     return Glyph("neuron" if function else "linear", text)
 
