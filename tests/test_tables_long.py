@@ -60,6 +60,7 @@ def assert_both_ways_agree(path):
         ("\ufeffTitle\n\nx,y,\ns,V,\n", "{},{},\n"),
         ("# 50 Hz\n# x y\n", "  {}   {}\n"),
         ('"site","x","y"\n', '"a, b",{},{}\n'),
+        ("x, y, site\n", "{}, {}, a\n"),
         ("x;y\r", "{};{}\r"),
     ],
 )
@@ -78,7 +79,19 @@ def test_regular_files_are_read_in_bulk_to_the_last_digit(path, top, row):
     [
         *("{}1", "{}1,", "{}1,2,3", "{}1,2,", "{}1,oops", "{}1,NA", "{}NA,NA", "{}1.5D-03,2"),
         *("{}1,True", "{}1,inf", "{}1,1e999", "{}1,1_000", "{}1,0x10", '{}1,"2,5"', '{}1,"2'),
-        *("{}1,2\x005", "{}1, 2 ", "#{}1,2", " {}1,2", ",", ",,", "  ", "---", "Total,1,2", "END"),
+        *(
+            "{}1,2\x005",
+            "{}1, 2 ",
+            "{}1, NA",
+            "#{}1,2",
+            " {}1,2",
+            ",",
+            ",,",
+            "  ",
+            "---",
+            "Total,1,2",
+            "END",
+        ),
     ],
 )
 def test_an_odd_line_far_down_is_treated_as_in_a_short_file(path, late, label, position):

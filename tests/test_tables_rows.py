@@ -52,6 +52,12 @@ def test_text_and_missing_cells_are_nan():
     assert choose_columns(reader.table) == (["x"], ["y"])
 
 
+def test_a_stray_separator_makes_no_input():
+    reader = RowReader([",x,y,", ",1,2,"])
+    assert len(list(reader)) == 1
+    assert choose_columns(reader.table) == (["x"], ["y"])
+
+
 def test_a_doubtful_comma_is_never_guessed():
     lines = ["x\ty", "1,234\t1", "1,5\t2", "1,234\t3"]
     first, *rest = RowReader(lines)

@@ -21,6 +21,7 @@ MAX_TIES = 8
 FULL_WEIGHT = 10  # of a row that starts with a number
 
 _SEPARATORS = re.compile(r"[\s,;|]+")
+_WIDE_SEPARATOR = re.compile(r"^[-\d]++(?:[;\t]|  )")
 _DIGITS = re.compile(r"\d+")
 _STARTS_WITH_LETTER = re.compile(r"\W*[^\W\d]")
 
@@ -79,7 +80,11 @@ class Block:
 
     def is_typical(self, cells: Sequence[str]) -> bool:
         """Tell whether a line is a row beyond doubt, unlike "Gain,2" above "2024-01-15,7"."""
-        return self.is_row(cells) and 2 * self.compare(cells)[0] > self.used
+        like = self.compare(cells)[0]
+        return self.is_row(cells) and like > 0 and 2 * (like + self._marks(cells)) > self.used
+
+    def _marks(self, cells: Sequence[str]) -> int:
+        return sum(1 for cell in cells if cell and cell.lower() in self.options.missing)
 
     def is_damaged(self, cells: Sequence[str]) -> bool:
         """Tell whether a line looks like a row with a stray word, or of the wrong length."""
@@ -88,7 +93,8 @@ class Block:
             return False
         if self.has_width(cells):
             return 0 < unlike <= like
-        return 2 * max(like, sum(map(is_number, cells))) > filled_width(cells)
+        like = max(like, sum(map(is_number, cells))) + self._marks(cells)
+        return 2 * like > sum(map(bool, cells))
 
 
 def find_blocks(lines: Sequence[str], options: Options) -> list[Block]:
@@ -106,7 +112,7 @@ def find_blocks(lines: Sequence[str], options: Options) -> list[Block]:
     # Stray lines of a preamble must not decide between delimiters that find the same rows.
     ties = [e for e in found if e[2] == most or _span(e[0]) == _span(top_run)]
     best = [Block(*entry, options) for entry in ties[:MAX_TIES]]
-    return sorted(best, key=_unsplit_cells)
+    return sorted(best, key=lambda block: _is_badly_split(block.rows[-1]))
 
 
 def _runs_by_length(
@@ -143,6 +149,8 @@ def _runs_by_length(
 def _weight(run: list[Record]) -> int:
     """Weigh a run. A preamble's lines tend to stand alone, and to start with a word."""
     weight = sum(1 if _STARTS_WITH_LETTER.match(row.text) else FULL_WEIGHT for row in run)
+    if _is_badly_split(run[-1]):
+        return len(run) // 2
     return weight if len(run) > 1 else 1
 
 
@@ -151,10 +159,15 @@ def _span(run: list[Record]) -> tuple[int, int]:
     return first.line, run[-1].line
 
 
-def _unsplit_cells(block: Block) -> int:
-    """Count cells like the "5;2" that splitting "1,5;2,5" at its commas leaves."""
-    pieces = (_SEPARATORS.split(c) for c in block.rows[-1].cells if block.options.is_word(c))
-    return sum(all(map(is_number, filter(None, parts))) for parts in pieces)
+def _is_badly_split(row: Record) -> bool:
+    """Look for a cell like the "5;2" that splitting "1,5;2,5" at its commas leaves."""
+    if '"' in row.text:
+        return False
+    words = (cell for cell in row.cells if not is_number(cell) and _SEPARATORS.search(cell))
+    return any(
+        _WIDE_SEPARATOR.search(word) or all(map(is_number, filter(None, _SEPARATORS.split(word))))
+        for word in words
+    )
 
 
 def _shape(cell: str) -> str:

@@ -25,7 +25,7 @@ from netgraph.files.cells import (
     split,
 )
 from netgraph.files.header import distinct_names
-from netgraph.files.layout import HEADER_HINT, Layout
+from netgraph.files.layout import FIRST_SAMPLE, HEADER_HINT, Layout
 
 SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|summe|gesamt|итого):?", re.IGNORECASE)
 MAX_FOOTER_LINES = 100
@@ -76,7 +76,7 @@ class Body:
 
     def _refuse_length(self, row: Record) -> list[str]:
         problem = self.layout.wrong_length(row.cells)
-        raise TableError(f"Line {row.line} {problem}: {quoted(row.text)}. {HEADER_HINT}")
+        raise TableError(f"Line {row.line} {problem}: {quoted(row.text)}.{self._hint(row.line)}")
 
     def _is_commented_row(self, comment: Record) -> bool:
         cells = split(COMMENT.sub("", comment.text, count=1), self.layout.delimiter)
@@ -182,4 +182,8 @@ class Body:
         remedy = f"Correct it, or give --missing {quoted(word)} if it marks a missing value."
         if line == self.layout.first_line:
             return f"{remedy} If that line is the header, give --header {line}."
-        return f"{remedy} {HEADER_HINT}"
+        return remedy + self._hint(line)
+
+    def _hint(self, line: int) -> str:
+        """Near the top, a fault may mean that a preamble was taken for the rows."""
+        return f" {HEADER_HINT}" if line < self.layout.first_line + FIRST_SAMPLE else ""

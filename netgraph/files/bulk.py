@@ -15,15 +15,16 @@ _VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
 _EXACT = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
 _MISSING = ["NaN", *{spell(word) for word in MISSING for spell in (str, str.upper, str.title)}]
 # Text that pandas keeps as it is, but that is padding or a comment to the cell-by-cell reader.
-_PADDED = (" \n", "\t\n", "\n\t", "\xa0\n", "\n\xa0")
+_PADDED = (" \n", "\n ", "\t\n", "\n\t", "\xa0\n", "\n\xa0")
 _COMMENTED = ("\n#", "\n%", "\n//")
 
 
 def read_bulk(
-    source: Path | bytes, encoding: str, preamble: Sequence[str], head: Body
+    source: Path | bytes, encoding: str, lines: Sequence[str], head: Body
 ) -> pd.DataFrame | None:
     """Read all rows like those of `head`, or give None if any needs reading cell by cell."""
     layout, first_rows = head.layout, head.frame
+    preamble, first_row = lines[: layout.first_line - 1], lines[layout.first_line - 1]
     if len(head.marks) != 1 or head.options.missing != MISSING or not layout.delimiter.isascii():
         return None
     if any(text.count('"') % 2 for text in preamble):  # pandas would skip to the next quote
@@ -38,7 +39,7 @@ def read_bulk(
             decimal=next(iter(head.marks)),
             header=None,
             skiprows=len(preamble),
-            skipinitialspace=True,
+            skipinitialspace=f"{layout.delimiter} " in layout.delimiter + first_row,
             dtype={i: str if i in texts else float for i in first_rows.columns},
             na_values={i: [""] if i in texts else _MISSING for i in first_rows.columns},
             keep_default_na=False,

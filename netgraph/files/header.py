@@ -37,7 +37,9 @@ def find_header(above: Sequence[Record], block: Block) -> tuple[int, list[str]] 
     last_plain = max((i for i, record in enumerate(above) if record.cells), default=-1)
     comment = _lowest_header(above[last_plain + 1 :], block)
     if plain and comment:  # one of them is prose that happens to have the right length
-        return comment if are_symbols(comment[1]) and not are_symbols(plain[1]) else plain
+        if are_symbols(plain[1]) or (block.delimiter != SPACES and not are_symbols(comment[1])):
+            return plain
+        return comment
     return plain or comment
 
 
@@ -65,7 +67,7 @@ def _lowest_header(stack: Sequence[Record], block: Block) -> tuple[int, list[str
 def _is_heading(record: Record, lower: Sequence[str], block: Block) -> bool:
     """Tell whether a line names every column, as a title, a setting or groups hardly would."""
     cells = record.cells[: block.width]
-    if block.delimiter == SPACES or block.delimiter + " " in record.text or are_symbols(lower):
+    if block.delimiter == SPACES or is_prose(record, block) or are_symbols(lower):
         return False
     return len(set(cells) - {""}) == block.width > 2
 
@@ -97,12 +99,18 @@ def names_in(record: Record, block: Block, *, trusted: bool = False) -> list[str
         like, unlike = block.compare(names)
         if not record.cells and any(map(is_number, names)):
             like = len(names)
-        filled = sum(map(bool, names)) + (names[0] == "")
-        is_setting = any(name.endswith(":") or name == "=" for name in names)
-        is_setting |= block.used == 2 and _DATE_OR_TIME.fullmatch(names[1]) is not None
-        if trusted or (unlike > like and 2 * filled > block.used and not is_setting):
+        filled = sum(bool(name.strip("?*")) for name in names) + (names[0] == "")
+        is_remark = any(name.endswith(":") or name == "=" for name in names)
+        is_remark |= block.used == 2 and _DATE_OR_TIME.fullmatch(names[1]) is not None
+        is_remark |= is_prose(record, block) and any(name.count(" ") > 3 for name in names)
+        if trusted or (unlike > like and 2 * filled > block.used and not is_remark):
             return names[: block.length]
     return None
+
+
+def is_prose(record: Record, block: Block) -> bool:
+    """Tell whether a line has a space after its commas, as a sentence does, and the rows do not."""
+    return ", " in record.text and block.delimiter == "," and ", " not in block.rows[0].text
 
 
 def _text(record: Record) -> str:
@@ -129,11 +137,12 @@ def _readings(record: Record, block: Block) -> Iterator[list[str]]:
         if block.delimiter != SPACES:
             yield split(text, block.delimiter)
         if block.delimiter in (SPACES, "\t") or not record.cells:
-            yield from (split(text, other) for other in "\t;," if other in text.strip())
+            others = "\t;," if not record.cells or " " not in text else "\t"
+            yield from (split(text, other) for other in others if other in text.strip())
             words = split(text, SPACES)
             if block.delimiter == SPACES or are_symbols(words):
-                yield _NAME_WITH_UNIT.findall(text) if '"' not in text else words
                 yield words
+                yield _NAME_WITH_UNIT.findall(text)
                 yield re.split(r"\s{2,}", text.strip())
         if block.width == 1 and record.cells:
             yield [text.strip()]
@@ -148,7 +157,7 @@ def _lacks_row_name(names: list[str], record: Record, block: Block) -> bool:
     if block.delimiter == SPACES:  # or any title with one word too few would pass
         is_dated = block.rows[0].cells[0][:1].isdigit() and block.shapes[0] is not None
         return record.text.startswith(" ") or (len(names) > 1 and (is_dated or are_symbols(names)))
-    return len(names) > 1 and len(block.rows) > 1 and block.delimiter + " " not in record.text
+    return len(names) > 1 and len(block.rows) > 1 and not is_prose(record, block)
 
 
 def _has_row_labels(block: Block) -> bool:

@@ -26,6 +26,7 @@ from netgraph.files.header import (
     are_symbols,
     find_header,
     has_numbers_for_names,
+    is_prose,
     is_units,
     names_in,
 )
@@ -90,7 +91,7 @@ def find_layout(lines: Sequence[str], options: Options) -> Layout:
         except TableError as error:
             outcomes.append(error)
             continue
-        if any(layout.names):
+        if any(layout.names) and not any(map(is_number, layout.names)):
             return layout
         outcomes.append(layout)
     if isinstance(outcomes[0], TableError):
@@ -140,8 +141,11 @@ def _climb(plain: list[Record], block: Block) -> int:
         cells = plain[top - 1].cells
         under_names = top > 1 and names_in(plain[top - 2], block)
         half_row = under_names and block.has_width(cells) and any(map(is_number, cells))
-        faulty = (block.is_damaged(cells) or half_row) and not is_units(cells, block)
-        if block.is_row(cells) or (faulty and not _is_set_apart(plain, top - 1, block)):
+        faulty = block.is_damaged(cells) or half_row
+        belongs = block.is_row(cells) or (faulty and not _is_set_apart(plain, top - 1, block))
+        units = any(map(block.options.is_word, cells)) and is_units(cells, block)
+        # "A,NA" is a row with an ampere's symbol for its label, but "A,-" gives units.
+        if belongs and (not units or (block.is_row(cells) and "-" not in cells)):
             top -= 1
         elif (resumed := _rows_above_interruption(plain, top, block)) is not None:
             top = resumed
@@ -151,9 +155,12 @@ def _climb(plain: list[Record], block: Block) -> int:
 
 
 def _is_set_apart(plain: list[Record], position: int, block: Block) -> bool:
-    """Tell whether a line starts with a word and has a gap below, as "Gain,2" may."""
-    record = plain[position]
-    return block.options.is_word(record.cells[0]) and has_gap(record, plain[position + 1])
+    """Tell whether a faulty line is a setting above a gap, or is above a header in a comment."""
+    record, lower = plain[position : position + 2]
+    if not has_gap(record, lower):
+        return False
+    comments = [between for between in block.sample if record.line < between.line < lower.line]
+    return block.options.is_word(record.cells[0]) or find_header(comments, block) is not None
 
 
 def _rows_above_interruption(plain: list[Record], top: int, block: Block) -> int | None:
@@ -217,12 +224,15 @@ def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> N
             "give --delimiter ',' for two columns, or --decimal ',' for one."
         )
     delimiter = "," if block.length == 1 else block.delimiter
-    if delimiter == SPACES:
+    if (
+        delimiter == SPACES
+        or is_prose(record, block)
+        or (block.length == 1 and ", " in record.text)
+    ):
         return
     cells = record.cells if block.length > 1 else record.text.split(",")
-    is_prose = delimiter + " " in record.text and delimiter + " " not in first.text
     is_words = all(map(block.options.is_word, cells[: filled_width(cells)]))
-    if filled_width(cells) > 1 and len(cells) != block.length and is_words and not is_prose:
+    if filled_width(cells) > 1 and len(cells) != block.length and is_words:
         raise TableError(
             f"Line {block.rows[0].line} has {block.width} cell{'s' * (block.width != 1)}, but line "
             f"{record.line} names {filled_width(cells)} columns. Correct the file (decimal commas "

@@ -161,5 +161,8 @@ class RowReader:
                 raise TableError(f"Its decimal mark is not {mark!r}: {quoted(record.text)}.")
         if self.table is None:
             first = {i: [cells[i] if values[i] is None else values[i]] for i in range(layout.width)}
+            for i in first:
+                if any(layout.names) and not layout.names[i] and not cells[i]:
+                    first[i] = [""]  # a stray separator's column: as text, it is never chosen
             self.table = named_table(pd.DataFrame(first), layout.names, layout.notes)
         return [math.nan if value is None else value for value in values[: layout.width]]

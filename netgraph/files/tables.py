@@ -113,7 +113,7 @@ def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> 
         except TableError:
             pass  # the whole file may settle it, and otherwise gives the same error
         else:
-            frame = read_bulk(source, used.codec_info.name, lines[:above], head)
+            frame = read_bulk(source, used.codec_info.name, lines, head)
             if frame is not None:
                 return _finish(frame, head)
     lines, _ = _decode(content_of(source), codec)
