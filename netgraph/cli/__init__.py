@@ -1,0 +1,73 @@
+"""The ``netgraph`` command. Each command imports what it needs when it runs, so help is quick."""
+
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from netgraph import __version__
+from netgraph.cli import demo, fit, outputs, predict, stream
+from netgraph.cli.terminal import tell
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (
+    demo.demo,
+    fit.fit,
+    predict.predict,
+    stream.stream,
+    outputs.draw,
+    outputs.lesson,
+    outputs.export,
+):
+    app.command()(command)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"netgraph {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _netgraph(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Fit, draw and explain networks of synapses, summators, converters and multipliers.
+
+    \b
+    Examples:
+      netgraph demo
+      netgraph fit data.csv -o out
+      netgraph predict out/model.json new.csv
+    """
+
+
+def main() -> None:
+    """Run the command line, and turn what can go wrong into one message."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(prog_name="netgraph")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except MemoryError:
+        problem = "there is not enough memory for this"
+    except (ValueError, ImportError) as error:
+        problem = str(error)
+    tell(f"netgraph: error: {problem}")
+    sys.exit(1)

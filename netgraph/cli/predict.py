@@ -1,0 +1,120 @@
+"""``netgraph predict``."""
+
+from __future__ import annotations
+
+import sys
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import numpy as np
+
+import netgraph as ng
+from netgraph.arrays import Floats, as_rows
+from netgraph.atomic import write_atomically
+from netgraph.cli import options as shared
+from netgraph.cli.terminal import spreadsheet_text, tell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from netgraph.files.dataset import Columns
+
+
+def predict(
+    model: shared.ModelFile,
+    file: shared.TableFile,
+    output: Annotated[
+        Path | None, shared.option("-o", "--output", metavar="FILE", help="Write the CSV here.")
+    ] = None,
+    encoding: shared.Encoding = None,
+    delimiter: shared.Delimiter = None,
+    decimal: shared.Decimal = None,
+    header: shared.Header = None,
+    missing: shared.Missing = None,
+    imports: shared.Imports = None,
+) -> None:
+    """Apply a model to a table, and print it as CSV with the predictions last.
+
+    Columns are matched by name where both files have names, and else by position. Every row is
+    kept; one that lacks an input gets an empty prediction.
+
+    \b
+    Example:
+      netgraph predict out/model.json new.csv > predicted.csv
+    """
+    from netgraph.files.dataset import Columns
+
+    shared.protect_inputs([output] if output else [], model, file)
+    net = shared.load_network(model)
+    table = shared.read(
+        file,
+        encoding=encoding,
+        delimiter=delimiter,
+        decimal=decimal,
+        header=header,
+        missing=missing,
+    )
+    columns = Columns.of(net, table)
+    X = columns.features(table)
+    complete = ~np.isnan(X).any(axis=1)
+    if net.delays and not complete.all():
+        raise ValueError(
+            f"data row {complete.argmin() + 1} lacks an input, and delays need every step"
+        )
+    predictions = np.full((len(X), len(net.outputs)), np.nan)
+    predictions[complete] = net.predict(X[complete], check=False)
+
+    if not complete.all():
+        tell(f"{(~complete).sum():,} of {len(X):,} rows lack an input, and have no prediction.")
+    if (failed := complete & np.isnan(predictions).any(axis=1)).any():
+        culprit = net.diagnose(X[complete]).element
+        tell(
+            f"{failed.sum():,} rows have no prediction: the element {culprit!r} has no "
+            f"value there, first in data row {failed.argmax() + 1}."
+        )
+    _tell_of_extrapolation(net, X, columns.feature_names)
+    _tell_errors(table, columns, predictions)
+    result = _with_predictions(table, columns.targets, predictions)
+    if output:
+        write_atomically(output, result.to_csv(index=False, lineterminator="\n"))
+    else:
+        result.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _tell_of_extrapolation(net: ng.Network, X: Floats, names: list[str]) -> None:
+    ranges = as_rows(net.metadata.get("ranges", []), 2, "the model's ranges")
+    if len(ranges) == len(names):
+        outside = (ranges[:, 0] > X) | (ranges[:, 1] < X)
+        if count := outside.any(axis=1).sum():
+            where = [
+                f"{name} ({low:g} to {high:g})"
+                for name, (low, high), left in zip(names, ranges, outside.any(axis=0), strict=True)
+                if left
+            ]
+            tell(
+                f"{count:,} of {len(X):,} rows lie outside the fitted range of {', '.join(where)}."
+            )
+
+
+def _tell_errors(table: pd.DataFrame, columns: Columns, predictions: Floats) -> None:
+    from netgraph.learning.validation import Score
+
+    with suppress(ng.TableError):  # The targets need not be there.
+        targets = table[columns.find(table, with_targets=True)[: len(columns.targets)]].to_numpy()
+        known = np.isfinite(targets).all(axis=1) & np.isfinite(predictions).all(axis=1)
+        if known.any():
+            score = Score("", targets[known], predictions[known])
+            for name, rms, largest in zip(columns.targets, score.rms, score.largest, strict=True):
+                tell(f"{name}: RMS error {rms:.6g}, largest {largest:.6g}, in {known.sum():,} rows")
+
+
+def _with_predictions(table: pd.DataFrame, targets: list[str], predictions: Floats) -> pd.DataFrame:
+    for name in table.select_dtypes(exclude="number"):
+        table[name] = table[name].map(spreadsheet_text, na_action="ignore")
+    for target, column in zip(targets, predictions.T, strict=True):
+        name = f"{target}_predicted"
+        while name in table:
+            name += "_"
+        table[name] = column
+    return table.rename(columns=spreadsheet_text)

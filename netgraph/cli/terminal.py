@@ -1,0 +1,59 @@
+"""Writing to the terminal: results to standard output, and everything else to standard error."""
+
+from __future__ import annotations
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+_CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that a user's text cannot command the terminal."""
+    return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def show(text: str = "") -> None:
+    print(printable(text))
+
+
+def tell(*lines: str) -> None:
+    for line in lines:
+        print(printable(line), file=sys.stderr)
+
+
+def show_table(rows: Iterable[Sequence[str]], labels: int = 1) -> None:
+    """Show aligned columns: the first `labels` to the left, and the numbers to the right."""
+    rows = list(rows)
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    show()
+    for row in rows:
+        aligns = [str.ljust] * labels + [str.rjust] * (len(row) - labels)
+        show(
+            "  ".join(
+                align(*cell) for align, *cell in zip(aligns, row, widths, strict=True)
+            ).rstrip()
+        )
+
+
+def spreadsheet_text(text: str) -> str:
+    """Keep a spreadsheet from running a cell of text as a formula."""
+    return printable("'" + text if text.lstrip().startswith(("=", "+", "-", "@")) else text)
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[..., None]]:
+    """Yield ``update(fraction, remark="")``. There is a bar only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda *_: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    remark = progress.TextColumn("{task.fields[remark]}", markup=False)
+    columns = title, progress.BarColumn(), progress.TimeElapsedColumn(), remark
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(title, total=1, remark="")
+        yield lambda fraction, remark="": bar.update(task, completed=fraction, remark=remark)

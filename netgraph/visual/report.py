@@ -1,0 +1,106 @@
+"""The results of a fit, as tables for the terminal and as a self-contained page."""
+
+from __future__ import annotations
+
+import base64
+import math
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from netgraph.arrays import Floats
+from netgraph.elements import Converter
+from netgraph.exporters.writing import source
+from netgraph.learning.validation import Score
+from netgraph.network import Network
+from netgraph.visual.diagram import draw
+
+Table = list[list[str]]
+
+
+@dataclass
+class Report:
+    """A fitted network, with the rows `X` that it was fitted to. Their score comes first."""
+
+    title: str
+    model: str
+    net: Network
+    inputs: list[str]
+    targets: list[str]
+    X: Floats
+    left_out: int
+    scores: list[Score]
+    reason: str
+    training: list[float]
+    sizes: list[Any]
+    parameters: list[tuple[str, float, float]]
+    notes: list[str]
+
+    @cached_property
+    def formula(self) -> str:
+        return source(self.net, ".txt")
+
+    def facts(self) -> list[tuple[str, str]]:
+        rows = f"{len(self.X):,} fitted"
+        if self.left_out:
+            rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
+        kinds = Counter(type(e).__name__ for e in self.net if isinstance(e, Converter))
+        parts = [self.model, f"{len(self.net.weights)} weights"]
+        parts += [f"{count} {kind}" for kind, count in kinds.items()]
+        return [
+            ("Inputs", ", ".join(self.inputs)),
+            ("Target", ", ".join(self.targets)),
+            ("Rows", rows),
+            ("Model", ", ".join(parts)),
+            ("Stopped", self.reason),
+        ]
+
+    def error_table(self) -> Table:
+        return [["Target", "Error on", "Rows", "RMS", "Largest absolute"]] + [
+            [name, s.label, f"{len(s.targets):,}", f"{s.rms[k]:.6g}", f"{s.largest[k]:.6g}"]
+            for k, name in enumerate(self.targets)
+            for s in self.scores
+        ]
+
+    def parameter_table(self) -> Table:
+        return [["Parameter", "Value", "Standard error"]] + [
+            [name, f"{value:.11g}", f"{error:.11g}" if math.isfinite(error) else "undetermined"]
+            for name, value, error in self.parameters
+        ]
+
+    def size_table(self, most: float = math.inf) -> Table:
+        """List error against size, thinned evenly to about `most` rows."""
+        stride = max(math.ceil(len(self.sizes) / most), 1)
+        return [["Neurons", "Weights", "RMS, fitted rows", "RMS, estimate for unseen"]] + [
+            [
+                f"{size.neurons}{' (chosen)' * size.chosen}",
+                str(size.weights),
+                f"{size.rms:.4g}",
+                f"{size.estimated_rms:.4g}" if math.isfinite(size.estimated_rms) else "",
+            ]
+            for place, size in enumerate(self.sizes)
+            if place < 4 or place % stride == 0 or size.chosen
+        ]
+
+    def html(self) -> str:
+        import jinja2
+
+        from netgraph.visual import report_plots
+
+        pages = jinja2.Environment(
+            loader=jinja2.PackageLoader("netgraph.visual", "pages"), autoescape=True
+        )
+        # As images, the pictures can neither clash with each other nor run anything.
+        pages.filters["image"] = lambda svg: (
+            "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+        )
+        return pages.get_template("report.html").render(
+            report=self,
+            fit=report_plots.fit_and_residuals(
+                self.net, self.X, self.inputs, self.targets, self.scores[:2]
+            ),
+            training=report_plots.training(self.training),
+            neurons=report_plots.neurons(self.net, self.X),
+            structure=draw(self.net).svg(),
+        )

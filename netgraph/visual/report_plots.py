@@ -1,0 +1,147 @@
+"""The plots of a report, as SVG text."""
+
+from __future__ import annotations
+
+import io
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from functools import wraps
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.figure import Figure
+
+from netgraph.arrays import Floats
+from netgraph.elements import Converter
+from netgraph.learning.validation import Score
+from netgraph.network import Network
+from netgraph.walk import Walk, route_of
+
+_BLUE, _ORANGE, _INK, _GREY = "#0072b2", "#d55e00", "#222222", "#c8c8c8"
+_MOST_POINTS, _MOST_TARGETS, _MOST_NEURONS = 1_500, 8, 120
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # A dollar sign in a column's name is a dollar sign.
+    "text.usetex": False,
+    "svg.fonttype": "none",  # The browser draws the text, so any script will do.
+    "svg.hashsalt": "netgraph",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+}
+
+
+def _as_svg(plot: Callable[..., Figure | None]) -> Callable[..., str]:
+    @wraps(plot)
+    def svg(*arguments: Any) -> str:
+        text = io.StringIO()
+        with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+            if figure := plot(*arguments):
+                figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
+        return text.getvalue()
+
+    return svg
+
+
+@_as_svg
+def fit_and_residuals(
+    net: Network, X: Floats, inputs: list[str], targets: list[str], scores: Sequence[Score]
+) -> Figure:
+    """With one input, the curve through the data; with more, predicted against measured."""
+    targets, is_curve = targets[:_MOST_TARGETS], len(inputs) == 1 and not net.delays
+    height = 3.6 * len(targets)
+    figure = Figure((9.6, height))
+    margins = {"left": 0.09, "right": 0.98, "bottom": 0.55 / height, "top": 1 - 0.35 / height}
+    panels = figure.subplots(
+        len(targets), 2, squeeze=False, gridspec_kw={"wspace": 0.27, "hspace": 0.3, **margins}
+    )
+    for k, (name, (fit, residuals)) in enumerate(zip(map(_label, targets), panels, strict=True)):
+        for score, colour, marker in zip(scores, (_BLUE, _ORANGE), "o+", strict=False):
+            rows = _sample(len(score.targets), _MOST_POINTS)
+            measured, predicted = score.targets[rows, k], score.predictions[rows, k]
+            style = {"color": colour, "marker": marker, "linestyle": "", "alpha": 0.6}
+            style |= {"markersize": 3, "markeredgewidth": 0} if marker == "o" else {"markersize": 4}
+            residuals.plot(
+                predicted, predicted - measured, label=score.label.partition(" (")[0], **style
+            )
+            if not is_curve:
+                fit.plot(measured, predicted, **style)
+            elif score is scores[0]:
+                fit.plot(X[rows, 0], measured, **style)
+        if is_curve:
+            grid = np.linspace(X.min(), X.max(), 400)
+            fit.plot(grid, net.predict(grid, check=False)[:, k], color=_INK)
+            fit.set(xlabel=_label(inputs[0]), ylabel=name)
+        else:
+            ends = scores[0].targets[:, k].min(), scores[0].targets[:, k].max()
+            fit.plot(ends, ends, color=_INK, linewidth=1)
+            fit.set(xlabel=f"{name}, measured", ylabel="predicted")
+        residuals.axhline(0, color=_INK, linewidth=1)
+        residuals.set(xlabel=f"{name}, predicted", ylabel="predicted − measured")
+    figure.legend(
+        handles=panels[0, 1].lines[: len(scores)], loc="upper center", ncols=2, markerscale=2
+    )
+    return figure
+
+
+@_as_svg
+def training(errors: Sequence[float]) -> Figure | None:
+    if len(errors) < 2:
+        return None
+    figure = Figure((9.6, 2.6))
+    axes = figure.add_axes((0.09, 0.2, 0.89, 0.75))
+    axes.plot(range(1, len(errors) + 1), errors, color=_BLUE, marker="." * (len(errors) < 60))
+    axes.set(xlabel="step of training", ylabel="RMS error, fitted rows")
+    axes.locator_params("x", integer=True)
+    if 0 < 100 * min(errors) < max(errors):
+        axes.set_yscale("log")
+        axes.yaxis.set_major_formatter("{x:g}")
+    return figure
+
+
+@_as_svg
+def neurons(net: Network, X: Floats) -> Figure | None:
+    """Each converter's function, over the range that its input takes on the data."""
+    converters = [e for e in net if isinstance(e, Converter)]
+    last_of_neurons = {g.elements[-1] for g in net.groups.values() if g.kind == "neuron"}
+    converters = ([e for e in converters if e in last_of_neurons] or converters)[:_MOST_NEURONS]
+    if not converters:
+        return None
+    route, values = route_of(net), net.store.values[: net.store.size].tolist()
+    place = {element: at for element, at, _ in route.forward}
+    rows = X[[*_sample(len(X), 60), *X.argmin(axis=0), *X.argmax(axis=0)]].tolist()
+    walks = (Walk(route, values + row + net.state.tolist(), stand_ins=True) for row in rows)
+    received = np.array([[walk.received[place[e]][0] for e in converters] for walk in walks])
+
+    across, down = 6, math.ceil(len(converters) / 6)
+    figure = Figure((9.6, 1.5 * down))
+    # One set of axes holds every cell, since a hundred of their own would take seconds.
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, across), ylim=(-down, 0), frame_on=False)
+    axes.set_axis_off()
+    for number, (converter, inputs) in enumerate(zip(converters, received.T, strict=True)):
+        grid = np.linspace(inputs.min(), inputs.max(), 100)
+        settings, twin = [p.value for p in converter.parameters.values()], converter.stand_in()
+        with np.errstate(all="ignore"):
+            signal = np.array([twin.FAction(x, *settings) for x in grid], dtype=float)
+        low, high = np.nanmin(signal), np.nanmax(signal)
+        left, bottom = number % across + 0.08, -(number // across) - 0.72
+        axes.plot(
+            [left, left, left + 0.84], [bottom + 0.52, bottom, bottom], color=_GREY, linewidth=1
+        )
+        curve = 0.5 * (signal - low) / (high - low or 1)
+        axes.plot(np.linspace(left, left + 0.84, len(grid)), bottom + curve, color=_BLUE)
+        name = converter.group.name if converter.group else converter.name
+        axes.text(left, bottom + 0.58, _label(f"{name}: {type(converter).__name__}", 24), size=9)
+        ranges = f"in {grid[0]:.3g} to {grid[-1]:.3g}\nout {low:.3g} to {high:.3g}"
+        axes.text(left, bottom - 0.03, ranges, size=7.5, color="#555555", va="top")
+    return figure
+
+
+def _sample(rows: int, most: int) -> Any:
+    return np.linspace(0, rows - 1, min(rows, most)).astype(int)
+
+
+def _label(text: str, most: int = 48) -> str:
+    text = "".join(c if c.isprintable() else " " for c in text)
+    return text if len(text) <= most else text[: most - 1] + "…"
