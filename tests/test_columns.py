@@ -55,6 +55,10 @@ def test_typed_columns(typed, expected):
     assert choose_columns(table_of("a", "b", "1", "p,q", "z"), inputs=typed) == (expected, ["z"])
 
 
+def test_a_series_needs_no_inputs():
+    assert choose_columns(table_of("level"), inputs_needed=False) == ([], ["level"])
+
+
 def test_the_default_target_is_not_a_chosen_input():
     assert choose_columns(table_of("x", "z", "y"), inputs=["x,y"]) == (["x", "y"], ["z"])
 

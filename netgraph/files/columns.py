@@ -86,7 +86,11 @@ def _usable(table: pd.DataFrame) -> list[str]:
 
 
 def choose_columns(
-    table: pd.DataFrame, targets: Sequence[str] | None = None, inputs: Sequence[str] | None = None
+    table: pd.DataFrame,
+    targets: Sequence[str] | None = None,
+    inputs: Sequence[str] | None = None,
+    *,
+    inputs_needed: bool = True,
 ) -> tuple[list[str], list[str]]:
     """Choose the input and target columns.
 
@@ -98,6 +102,8 @@ def choose_columns(
         Names, numbers counted from 1, ranges such as "1-5", or several joined by commas.
         The target defaults to a column named y or target, or else the last numeric one; the
         inputs, to the other numeric columns. Defaults skip a row index and nearly empty columns.
+    inputs_needed : bool
+        False allows no inputs at all, for a series that is predicted from its own past.
 
     Returns
     -------
@@ -121,7 +127,7 @@ def choose_columns(
     if not chosen_targets:
         raise TableError(f"No numeric column is left to be the target. {_listing(table)}")
     chosen_inputs = chosen_inputs or [name for name in usable if name not in chosen_targets]
-    if not chosen_inputs:
+    if inputs_needed and not chosen_inputs:
         raise TableError(
             f"No column is left as an input beside the target {_names(chosen_targets)}. Text, a "
             f"row index and nearly empty columns are no default: see --inputs. {_listing(table)}"
