@@ -14,10 +14,13 @@ Floats = NDArray[np.float64]
 
 
 def build_direct(hidden: Floats, outer: Floats, functions: str) -> ng.Network:
-    """Build y = W·(x, z, 1). ``hidden[i]`` is (aᵢ, bᵢ), biases first, and `outer` is W."""
+    """Build y = W·(x, z, 1), whose weights are `hidden` and then `outer`, flattened.
+
+    ``hidden[i]`` is (aᵢ, bᵢ), biases last, and `outer` is W.
+    """
     net = ng.Network()
     x = add_inputs(net, hidden.shape[2] - 1)
-    sources = x + add_pairs(net, x, hidden, functions)
+    sources = x + add_pairs(net, x, np.roll(hidden, 1, axis=2), functions)
     with net.group("output layer", "layer"):
         sums = [
             net.neuron(sources, weights=row[:-1], bias=row[-1], name=f"W{number}")
@@ -30,7 +33,7 @@ def build_direct(hidden: Floats, outer: Floats, functions: str) -> ng.Network:
 def draw_hidden(random: np.random.Generator, pairs: int, inputs: int) -> Floats:
     """Return weights under which each sum, over standardised inputs, has a spread near 1."""
     hidden = random.uniform(-1, 1, (pairs, 2, inputs + 1))
-    hidden[:, :, 1:] /= np.sqrt(inputs)
+    hidden[:, :, :-1] /= np.sqrt(inputs)
     return hidden
 
 

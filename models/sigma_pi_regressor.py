@@ -24,7 +24,6 @@ from .streaming import StreamModel
 
 _JACOBIAN_NUMBERS = 6_000_000  # Past this, the hidden layer learns from a sample of the rows.
 _MOST_WEIGHTS = 5_000
-T=[.1,10]
 _ROUND = 2  # Iterations between two reports.
 
 
@@ -59,7 +58,7 @@ class SigmaPiRegressor(NetworkRegressor):
     Parameters
     ----------
     pairs : int, optional
-        By default 20 for `fit` and 12 for `partial_fit`, or fewer for many columns or few rows.
+        By default 20 for `fit` and 30 for `partial_fit`, or fewer for many columns or few rows.
     functions : {"gauss-tanh", "cos-sin"}
     iterations : int
         The limit for `fit`.
@@ -119,7 +118,7 @@ class SigmaPiRegressor(NetworkRegressor):
         random = np.random.default_rng(self.random_state)
         hidden = draw_hidden(random, pairs, inputs)
         core = build_direct(hidden, np.zeros((outputs, inputs + pairs + 1)), self.functions)
-        hidden = core.weights[: hidden.size].reshape(pairs, -1)
+        hidden = hidden.reshape(pairs, -1)
         x_scaling, y_scaling = Scaling.of(X), Scaling.of(Y)
         most = max(_JACOBIAN_NUMBERS // (weights * outputs), 2_000)
         chosen = random.choice(len(X), most, replace=False) if len(X) > most else slice(None)
@@ -165,11 +164,14 @@ class SigmaPiRegressor(NetworkRegressor):
                 forgetting=self.forgetting,
                 seed=self.random_state,
             )
-        elif stream is None or stream.network is not self.network_:
+        elif stream is None or self._streamed is not self.network_:
             stream = StreamModel.resume(self.network_, forgetting=self.forgetting)
-        self._stream, self.network_ = stream, stream.network
-        for row, targets in zip(X, Y, strict=True):
-            stream.learn_one(row, targets)
+        try:
+            for row, targets in zip(X, Y, strict=True):
+                stream.learn_one(row, targets)
+        finally:
+            self._stream, self.network_ = stream, stream.network
+            self._streamed: ng.Network = self.network_
         return self
 
     def _plain(self, X: Any, y: Any) -> tuple[Floats, Floats] | None:
@@ -196,13 +198,13 @@ class SigmaPiRegressor(NetworkRegressor):
         yield 0, fit
         model, pair = fit.model, _Pair(self.functions)
         for weights in hidden:
-            model = model.plus(pair, np.append(weights, np.full(outputs, T[0])))  # type: ignore[arg-type]
+            model = model.plus(pair, np.append(weights, np.full(outputs, 0.2)))  # type: ignore[arg-type]
         fit.adopt(model)
         for iteration in range(1, self.iterations + 1):
             gain = fit.step()
-            if iteration % _ROUND == 0 and iteration > T[1]:
+            if iteration % _ROUND == 0:
                 fit.weigh_evidence()
-            is_last = iteration == self.iterations or (gain < 0.01 and iteration > T[1] + 10)
+            is_last = iteration == self.iterations or (gain < 0.01 and iteration > 10)
             if iteration % (2 * _ROUND) == 0 or is_last:
                 yield iteration, fit
             if is_last:
