@@ -50,11 +50,11 @@ def run(function, *columns):
     return RowResults(tape, [result.node])(np.zeros(0), np.column_stack(columns))[0][:, 0]
 
 
-@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log])
+@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log, np.log1p])
 def test_our_functions_are_within_4_ulp_everywhere(function):
     random = np.random.default_rng(0)
     sizes = 10 ** random.uniform(-323, 308, 200_000)
-    edges = [0, np.inf, -np.inf, np.nan, 709.782712893384, 709.79, -745.13, -745.14, 5e-324, 1]
+    edges = [0, np.inf, -np.inf, np.nan, 709.782712893384, 709.79, -745.13, -745.14, 5e-324, 1, -1]
     wide = [random.uniform(-750, 750, 200_000), random.normal(0, 2, 400_000)]
     x = np.concatenate([sizes, -sizes, *wide, 1 + random.normal(0, 1e-6, 1000), edges])
     with np.errstate(all="ignore"):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 import operator
+import struct
 from collections.abc import Callable
 from typing import Any
 
@@ -126,6 +127,32 @@ def _tanh(x: Vector) -> Vector:
     return (rise / (rise + 2)).call("copysign", x)
 
 
+def _log(x: Vector) -> Vector:
+    """Split x into 2ᵏ·m with m near 1. Then ln m = 2 artanh s, where s = (m − 1) / (m + 1)."""
+    normal = x.choose("<", 2.0**-1000, x * 2.0**100, x)
+    shifted = normal.with_bits(("add", _bits(1.0) - _bits(math.sqrt(0.5))))
+    exponent = shifted.with_bits(("lshr", 52), ("add", _bits(_ROUNDER))) - _ROUNDER
+    k = exponent - x.choose("<", 2.0**-1000, 1123, 1023)
+    f = shifted.with_bits(("and_", 2**52 - 1), ("add", _bits(math.sqrt(0.5)))) - 1
+    s = f / (f + 2)
+    square, series = s * s, x.like(2 / 21)
+    for power in range(19, 1, -2):
+        series = series.times_plus(square, 2 / power)
+    small = s.times_plus(series.times_plus(square, -f), k * _LN2_LOW)  # 2s is f − s·f.
+    result = x.choose("<", math.inf, k.times_plus(_LN2_HIGH, small + f), x)
+    return x.choose(">", 0, result, x.choose("==", 0, -math.inf, math.nan))
+
+
+def _log1p(x: Vector) -> Vector:
+    rounded = x + 1
+    lost = (x - (rounded - 1)) / rounded
+    return _log(rounded) + lost.choose("==", lost, lost, 0)
+
+
+def _bits(number: float) -> int:
+    return int.from_bytes(struct.pack(">d", number))
+
+
 def _power(x: Vector, exponent: Vector) -> Vector:
     """Whole exponents from -4 to 4, by far the commonest, spare the C library's slow pow."""
     size, square = exponent.call("fabs"), x * x
@@ -148,8 +175,8 @@ EMIT: dict[Op, Callable[..., Vector]] = {
     Op.FLOOR: lambda x: x.call("floor"),
     Op.SQRT: lambda x: x.call("sqrt"),
     Op.EXP: _exp,
-    Op.LOG: lambda x: x.lane_by_lane("log"),
-    Op.LOG1P: lambda x: x.lane_by_lane("log1p"),
+    Op.LOG: _log,
+    Op.LOG1P: _log1p,
     Op.TANH: _tanh,
     Op.SIN: lambda x: x.lane_by_lane("sin"),
     Op.COS: lambda x: x.lane_by_lane("cos"),
