@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import base64
 import math
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from netgraph.arrays import Floats
-from netgraph.elements import Converter
+from netgraph.elements import Converter, TNetElement
 from netgraph.exporters.writing import source
 from netgraph.learning.validation import Score
 from netgraph.network import Network
@@ -45,9 +44,9 @@ class Report:
         rows = f"{len(self.X):,} fitted"
         if self.left_out:
             rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
-        kinds = Counter(type(e).__name__ for e in self.net if isinstance(e, Converter))
         parts = [self.model, f"{len(self.net.weights)} weights"]
-        parts += [f"{count} {kind}" for kind, count in kinds.items()]
+        if neurons := self._hidden_neurons():
+            parts.insert(1, f"{len(neurons)} neuron{'s' * (len(neurons) > 1)}")
         return [
             ("Inputs", ", ".join(self.inputs)),
             ("Target", ", ".join(self.targets)),
@@ -83,6 +82,10 @@ class Report:
             if place < 4 or place % stride == 0 or size.chosen
         ]
 
+    def _hidden_neurons(self) -> list[TNetElement]:
+        ends = (group.elements[-1] for group in self.net.groups.values() if group.kind == "neuron")
+        return [end for end in ends if isinstance(end, Converter)]
+
     def html(self) -> str:
         import jinja2
 
@@ -95,12 +98,15 @@ class Report:
         pages.filters["image"] = lambda svg: (
             "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
         )
+        converters = [element for element in self.net if isinstance(element, Converter)]
         return pages.get_template("report.html").render(
             report=self,
             fit=report_plots.fit_and_residuals(
                 self.net, self.X, self.inputs, self.targets, self.scores[:2]
             ),
             training=report_plots.training(self.training),
-            neurons=report_plots.neurons(self.net, self.X),
+            neurons=report_plots.neurons(
+                self.net, self.X, self.inputs, self._hidden_neurons() or converters
+            ),
             structure=draw(self.net).svg(),
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import io
 import math
 import warnings
@@ -14,10 +15,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from netgraph.arrays import Floats
-from netgraph.elements import Converter
+from netgraph.elements import TNetElement
 from netgraph.learning.validation import Score
 from netgraph.network import Network
-from netgraph.walk import Walk, route_of
 
 _BLUE, _ORANGE, _INK, _GREY = "#0072b2", "#d55e00", "#222222", "#c8c8c8"
 _MOST_POINTS, _MOST_TARGETS, _MOST_NEURONS = 1_500, 8, 120
@@ -101,40 +101,43 @@ def training(errors: Sequence[float]) -> Figure | None:
 
 
 @_as_svg
-def neurons(net: Network, X: Floats) -> Figure | None:
-    """Each converter's function, over the range that its input takes on the data."""
-    converters = [e for e in net if isinstance(e, Converter)]
-    last_of_neurons = {g.elements[-1] for g in net.groups.values() if g.kind == "neuron"}
-    converters = ([e for e in converters if e in last_of_neurons] or converters)[:_MOST_NEURONS]
-    if not converters:
+def neurons(net: Network, X: Floats, inputs: list[str], hidden: list[TNetElement]) -> Figure | None:
+    """Each neuron's signal along the input that moves it most."""
+    shown = hidden[:_MOST_NEURONS]
+    if not shown or not inputs or net.delays:
         return None
-    route, values = route_of(net), net.store.values[: net.store.size].tolist()
-    place = {element: at for element, at, _ in route.forward}
-    rows = X[[*_sample(len(X), 60), *X.argmin(axis=0), *X.argmax(axis=0)]].tolist()
-    walks = (Walk(route, values + row + net.state.tolist(), stand_ins=True) for row in rows)
-    received = np.array([[walk.received[place[e]][0] for e in converters] for walk in walks])
+    probe = copy.deepcopy(net)
+    for converter in shown:
+        probe.output(probe.free_name("probe"), probe[converter.name])
+    rows, low, high = X[_sample(len(X), 200)], X.min(axis=0), X.max(axis=0)
+    slopes = probe.jacobian(rows, "inputs", check=False)[:, -len(shown) :]
+    effects = np.nan_to_num(abs(slopes) * X.std(axis=0))
 
-    across, down = 6, math.ceil(len(converters) / 6)
+    across, down = 6, math.ceil(len(shown) / 6)
     figure = Figure((9.6, 1.5 * down))
     # One set of axes holds every cell, since a hundred of their own would take seconds.
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, across), ylim=(-down, 0), frame_on=False)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, across), ylim=(-down, 0))
     axes.set_axis_off()
-    for number, (converter, inputs) in enumerate(zip(converters, received.T, strict=True)):
-        grid = np.linspace(inputs.min(), inputs.max(), 100)
-        settings, twin = [p.value for p in converter.parameters.values()], converter.stand_in()
-        with np.errstate(all="ignore"):
-            signal = np.array([twin.FAction(x, *settings) for x in grid], dtype=float)
-        low, high = np.nanmin(signal), np.nanmax(signal)
-        left, bottom = number % across + 0.08, -(number // across) - 0.72
-        axes.plot(
-            [left, left, left + 0.84], [bottom + 0.52, bottom, bottom], color=_GREY, linewidth=1
-        )
-        curve = 0.5 * (signal - low) / (high - low or 1)
-        axes.plot(np.linspace(left, left + 0.84, len(grid)), bottom + curve, color=_BLUE)
+    for k, converter in enumerate(shown):
+        column = effects[:, k].sum(axis=0).argmax()
+        line = np.tile(rows[effects[:, k, column].argmax()], (100, 1))
+        line[:, column] = np.linspace(low[column], high[column], 100)
+        signal = probe.predict(line, check=False)[:, k - len(shown)]
+        least, most = np.nanmin(signal), np.nanmax(signal)
+        left, bottom = k % across + 0.08, -(k // across) - 0.72
+        frame = [left, left, left + 0.84], [bottom + 0.52, bottom, bottom]
+        axes.plot(*frame, color=_GREY, linewidth=1)
+        curve = 0.5 * (signal - least) / (most - least or 1)
+        axes.plot(np.linspace(left, left + 0.84, len(line)), bottom + curve, color=_BLUE)
         name = converter.group.name if converter.group else converter.name
-        axes.text(left, bottom + 0.58, _label(f"{name}: {type(converter).__name__}", 24), size=9)
-        ranges = f"in {grid[0]:.3g} to {grid[-1]:.3g}\nout {low:.3g} to {high:.3g}"
-        axes.text(left, bottom - 0.03, ranges, size=7.5, color="#555555", va="top")
+        axes.text(
+            left,
+            bottom + 0.58,
+            _label(f"{name}: {round(least, 2):.3g} to {round(most, 2):.3g}", 24),
+            size=9,
+        )
+        caption = f"{_label(inputs[column], 24)}\n{low[column]:.4g} to {high[column]:.4g}"
+        axes.text(left + 0.42, bottom - 0.03, caption, size=7.5, color=_INK, ha="center", va="top")
     return figure
 
 
