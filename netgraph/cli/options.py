@@ -58,7 +58,11 @@ Targets = Annotated[
 ]
 Inputs = Annotated[
     list[str] | None,
-    option("--inputs", metavar="COLUMNS", help="Such as a,b or 1-5. Default: all other numbers."),
+    option(
+        "--inputs",
+        metavar="COLUMNS",
+        help="Such as a,b or 1-5; with --lags, also none. Default: all other numbers.",
+    ),
 ]
 Lags = Annotated[
     int,

@@ -37,7 +37,11 @@ class Columns:
         inputs: Sequence[str] | None,
         lags: int = 0,
     ) -> Columns:
-        inputs, targets = choose_columns(table, targets, inputs)
+        alone = bool(lags) and inputs == ["none"] and "none" not in table
+        inputs, targets = choose_columns(
+            table, targets, None if alone else inputs, inputs_needed=not lags
+        )
+        inputs = [] if alone else inputs
         place = {name: number for number, name in enumerate(table.columns)}
         positions = {
             "inputs": [place[name] for name in inputs],
