@@ -86,7 +86,7 @@ class Canvas:
         id, label = self.fresh_id(), literal(text)
         look = {"shape": "plain", "fixedsize": "false"}
         if width:
-            label = graphviz.nohtml(label + r"\l")
+            label += r"\l"
             look |= {"shape": "none", "width": f"{width / 72:.3f}", "height": "0", "margin": "0"}
         self.dot.node(
             id, label, id=id, pos=self.at(centre), fontcolor=colour, fontsize=str(size), **look

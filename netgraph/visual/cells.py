@@ -21,6 +21,7 @@ class Cell:
     early: bool = False  # It stands as far left as it can, not next to its consumers.
     last: bool = False
     delay: bool = False
+    entries: dict[Wire, float] = field(default_factory=dict)  # Offsets; else wires meet the axis.
     parent: Box | None = None
     column: int = 0
     x: float = 0.0  # The left edge.
@@ -49,7 +50,6 @@ class Box(Cell):
 
     title: str = ""
     children: list[Cell] = field(default_factory=list)
-    entries: dict[Wire, float] = field(default_factory=dict)
     exits: dict[Wire, float] = field(default_factory=dict)
     junctions: list[Point] = field(default_factory=list)
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 from netgraph.visual.cells import Box, Cell, Hop, Lane, Pin, Point
 
 _PITCH = 14.0  # Between vertical tracks; a junction's small summator has to fit.
 _STUB = 13.0  # The level start of a slanted wire, where the dual graph has its arrowhead.
+_MOST_UNTANGLED = 16
 _NEAR = 5.0  # Level wires closer than this look like one.
 
 
@@ -49,7 +51,7 @@ class Channel:
         self._buses = {
             pin: bus for pin, bus in by_start.items() if max(bus.heights) - min(bus.heights) > 0.3
         }
-        ordered = sorted(self._buses.values(), key=_turn)
+        ordered = _untangled(sorted(self._buses.values(), key=_turn))
         tracks = _assign_tracks(ordered)
         self._margin = 20.0 if _dodge(ordered) else 0.0
         if any(_is_node(bus.start.cell) for bus in ordered):
@@ -60,16 +62,7 @@ class Channel:
             self.width += 20 if any(_is_node(hop.end.cell) for hop in hops) else _PITCH
         elif any(isinstance(pin.cell, Box) for hop in hops for pin in hop.pins):
             self.width = max(self.width, 24)
-        for hop in hops:
-            if hop.direct:
-                rise = abs(hop.end.y - hop.start.y)
-                if buses:
-                    fan = _STUB + min(8 + 0.7 * rise, 50 + 0.3 * rise)
-                elif isinstance(hop.start.cell, Lane) or isinstance(hop.end.cell, Lane):
-                    fan = min(30 + 0.3 * rise, 90 + 0.1 * rise)
-                else:
-                    fan = min(44 + 0.6 * rise, 140 + 0.2 * rise)
-                self.width = max(self.width, round(fan), hop.end.cell.lead)
+        self.width = max([self.width, *(_run(hop, buses) for hop in hops if hop.direct)])
         self._slanted = buses
 
     def route(self, hop: Hop, left: float) -> list[Point]:
@@ -86,21 +79,38 @@ class Channel:
         dodge = [(left + 10, y_start), (left + 22, bus.entry)] if bus.entry != y_start else []
         return [*dodge, (x, bus.entry), (x, y_end)]
 
-    def junctions(self, left: float) -> list[Point]:
-        """Return the points at which three or more stretches of one signal meet."""
+    def junctions(self, left: float, exits: Container[Pin]) -> list[Point]:
+        """Return the points at which three or more stretches of one signal meet.
+
+        The signal of a pin in `exits` also runs straight on, out of its box.
+        """
         found = []
         for bus in self._buses.values():
             stubs = Counter(bus.stubs(True)) + Counter(set(bus.stubs(False)))
+            stubs[bus.entry] += bus.start in exits
             top, bottom = min(stubs), max(stubs)
             found += [
                 (self._x(bus, left), y)
                 for y in sorted(stubs)
-                if stubs[y] + (y > top) + (y < bottom) > 2 and len(bus.hops) > 1
+                if stubs[y] + (y > top) + (y < bottom) > 2
             ]
         return found
 
     def _x(self, bus: _Bus, left: float) -> float:
         return left + self._margin + _PITCH * (bus.track + 1)
+
+
+def _run(hop: Hop, slanted: bool) -> int:
+    """Return the width that a direct hop needs so as not to be too steep."""
+    rise, head = abs(hop.end.y - hop.start.y), hop.end.cell
+    if slanted:
+        clear_of_neighbours = head.width / 2 * (rise / (min(head.up, head.down) + 8) - 1)
+        run = _STUB + max(min(8 + 0.7 * rise, 50 + 0.3 * rise), clear_of_neighbours)
+    elif isinstance(hop.start.cell, Lane) or isinstance(head, Lane):
+        run = min(30 + 0.3 * rise, 90 + 0.1 * rise)
+    else:
+        run = min(44 + 0.6 * rise, 140 + 0.2 * rise)
+    return round(max(run, head.lead))
 
 
 def _is_node(cell: Cell) -> bool:
@@ -117,6 +127,25 @@ def _turn(bus: _Bus) -> tuple[int, float]:
     if len(bus.hops) > 1:
         return 0, bus.entry
     return (1, bus.entry) if heights[1] < bus.entry else (2, -bus.entry)
+
+
+def _untangled(buses: list[_Bus]) -> list[_Bus]:
+    """Where the buses are few, put each in turn at the place where it crosses the fewest wires."""
+    if len(buses) > _MOST_UNTANGLED:
+        return buses
+    spans = {bus: (min(bus.heights) - 1, max(bus.heights) + 1) for bus in buses}
+    stubs = {(bus, left): bus.stubs(left) for bus in buses for left in (True, False)}
+
+    def crossings(left: _Bus, right: _Bus) -> int:
+        sides = (left, False, spans[right]), (right, True, spans[left])
+        return sum(top < y < bottom for bus, side, (top, bottom) in sides for y in stubs[bus, side])
+
+    placed: list[_Bus] = []
+    for bus in buses:
+        changes = (crossings(other, bus) - crossings(bus, other) for other in placed)
+        costs = list(accumulate(changes, initial=0))
+        placed.insert(min(reversed(range(len(costs))), key=costs.__getitem__), bus)
+    return placed
 
 
 def _assign_tracks(buses: list[_Bus]) -> int:

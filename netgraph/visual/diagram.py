@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterable
 from contextlib import suppress
+from operator import le
 
 from netgraph.graph import Graph
 from netgraph.visual.canvas import Canvas
@@ -22,7 +23,7 @@ NUMBERS = ("weights", "signals", "duals", "gradients")
 
 MAX_NODES, MAX_ARCS = 1_000, 4_000  # Past these, a forced detail is refused.
 _READABLE = {"elements": (80, 160), "neurons": (200, 1_200)}  # Past these, "auto" folds further.
-_READABLE_SIDE = 3_000
+_READABLE_SIZE = {"elements": (2_200, 1_100), "neurons": (2_600, 2_400)}  # In points.
 _HEADINGS = {"forward": "Forward graph", "dual": "Dual graph"}
 _HEADING, _TITLE, _GAP = 26, 32, 30
 
@@ -155,6 +156,6 @@ def _panel(net: Graph, detail: str, shown: dict[str, set[str]], room: bool) -> P
     for sketch in (as_elements(net, fold_scaling=True), neurons) if detail == "auto" else ():
         with suppress(TooLargeError):
             panel = within(sketch, *_READABLE[sketch.detail])
-            if max(panel.size) <= _READABLE_SIDE:
+            if all(map(le, panel.size, _READABLE_SIZE[sketch.detail])):
                 return panel
     return Panel(net, as_layers(neurons), shown, room)

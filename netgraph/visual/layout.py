@@ -83,8 +83,9 @@ def _spread(columns: list[list[Cell]]) -> None:
     """Space out a few nodes that face many, so that their fans of wires come apart."""
     heights = [sum(cell.up + cell.down + 8 for cell in column) for column in columns]
     tallest = max(heights, default=0)
-    for column, height in zip(columns, heights, strict=True):
-        if len(column) > 1 and all(type(cell) is Cell for cell in column):
+    for place, (column, height) in enumerate(zip(columns, heights, strict=True)):
+        fans = place <= heights.index(tallest) + 1 and len(column) > 1
+        if fans and all(type(cell) is Cell and not cell.last for cell in column):
             extra = max(round((tallest / 2 - height) / len(column) / 2), 0)
             for cell in column:
                 cell.up, cell.down = cell.up + extra, cell.down + extra
@@ -106,7 +107,7 @@ class _Plan:
 
     def _fans_in(self, head: Cell | None) -> bool:
         """Whether several wires slant in to this node, each from a cell of its own."""
-        return self.buses and type(head) is Cell and self.fan_in[head] > 1
+        return self.buses and head is not None and not head.entries and self.fan_in[head] > 1
 
     def _assign_columns(self) -> int:
         cells = self.box.children
@@ -153,7 +154,7 @@ class _Plan:
         if tail:
             pins.insert(0, Pin(tail, tail.exits[wire] if isinstance(tail, Box) else 0.0))
         if head:
-            pins.append(Pin(head, head.entries[wire] if isinstance(head, Box) else 0.0))
+            pins.append(Pin(head, head.entries.get(wire, 0.0)))
         return pins
 
     def _hops(self, pins: list[Pin]) -> list[Hop]:
@@ -217,13 +218,16 @@ class _Plan:
         needed = sum(channel.width for channel in channels) + sum(widths) + 3 * padding
         box.width = max(box.width, needed)  # The title may be the wider.
         lefts = [(box.width - needed) / 2 + 1.5 * padding]
+        exits = {paths[wire][-1] for wire, _, head in self.legs if head is None}
         for channel, width in zip(channels, widths, strict=True):
-            box.junctions += channel.junctions(lefts[-1])
+            box.junctions += channel.junctions(lefts[-1], exits)
             lefts.append(lefts[-1] + channel.width + width)
         for cell in cells:
             if isinstance(cell, Box):
                 cell.width = widths[cell.column]
-            cell.x = lefts[cell.column + 1] - (widths[cell.column] + cell.width) / 2
+            # A node that wires slant in to stands at the left, so that they miss its neighbours.
+            spare = 0 if self._fans_in(cell) else widths[cell.column] - cell.width
+            cell.x = lefts[cell.column + 1] - widths[cell.column] + spare / 2
 
         for wire, tail, head in self.legs:
             if tail is None:

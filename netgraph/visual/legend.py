@@ -20,7 +20,7 @@ from netgraph.visual.symbols import (
 )
 
 _ROW, _SAMPLE, _LEAST_WIDTH = 21, 22, 440
-_NUMBERS = {SIGNAL: "signal", DUAL: "dual signal", GRADIENT: "gradient"}
+_NUMBERS = {SIGNAL: "signal sent", DUAL: "dual signal received", GRADIENT: "gradient"}
 
 
 class _Entry(NamedTuple):

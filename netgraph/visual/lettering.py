@@ -6,9 +6,7 @@ import math
 import re
 import unicodedata
 
-import graphviz
-
-MAX_NAME = 80
+MAX_NAME = 200
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -57,6 +55,11 @@ def counted(count: int, noun: str) -> str:
 
 def literal(text: str) -> str:
     """Keep Graphviz from reading text as HTML, an entity or an escape."""
-    escaped = text.replace("\\", "\\\\").replace("&", "&amp;").replace("\n", "\\n")
-    unchanged: str = graphviz.nohtml(escaped)
-    return unchanged
+    return (
+        text.replace("\\", "\\\\").replace("\n", "\\n").replace("&", "&amp;").replace("<", "&lt;")
+    )
+
+
+def tooltip(text: str) -> str:
+    """Like `literal`. Graphviz reads a tooltip's backslashes twice."""
+    return literal(text.replace("\\", "\\\\"))

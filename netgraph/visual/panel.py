@@ -13,7 +13,7 @@ from netgraph.visual.canvas import ARROW, DOT, Canvas, bezier, border, corners, 
 from netgraph.visual.cells import Box, Cell, Point, Wire
 from netgraph.visual.folding import Link, Sketch, Unit
 from netgraph.visual.layout import lay_out
-from netgraph.visual.lettering import figure, literal, text_width, typeset
+from netgraph.visual.lettering import figure, literal, text_width, tooltip, typeset
 from netgraph.visual.symbols import (
     INK,
     LINE,
@@ -82,7 +82,12 @@ class Panel:
         alike: dict[str, list[Glyph]] = defaultdict(list)
         for glyphs in self.glyphs.values():
             for unit, glyph in glyphs.items():
-                if glyph.kind in _ALIKE and unit.frames and glyph.size[0] <= 160:
+                if (
+                    glyph.kind in _ALIKE
+                    and unit.frames
+                    and not glyph.frozen
+                    and glyph.size[0] <= 160
+                ):
                     alike[_ALIKE[glyph.kind]].append(glyph)
         for some in alike.values():
             width = max(glyph.size[0] for glyph in some)
@@ -137,7 +142,7 @@ class Panel:
     def _paint_node(self, canvas: Canvas, view: str, unit: Unit) -> None:
         glyph, (x, y) = self.glyphs[view][unit], self.cells[unit].centre
         half, beside = glyph.size[1] / 2 + LINE / 2 + 1, x + self._aside(unit)
-        look = {"tooltip": literal(glyph.tooltip)} if glyph.tooltip else {}
+        look = {"tooltip": tooltip(glyph.tooltip)} if glyph.tooltip else {}
         if glyph.caption:
             look |= {"xlabel": literal(glyph.caption), "xlp": canvas.at((beside, y - half))}
         paint_glyph(canvas, view, f"{view}-{unit.id}", glyph, (x, y), None, look)
@@ -194,7 +199,7 @@ class Panel:
             if link.weight:
                 strength = strengths[link]
                 share = abs(strength) / largest if math.isfinite(strength) else 1.0
-                look["penwidth"] = f"{0.4 + (widest - 0.4) * share:.2f}"
+                look["penwidth"] = f"{0.5 + (widest - 0.5) * share:.2f}"
                 look["color"] = (NEGATIVE if strength < 0 else POSITIVE) + "cc"
                 look["tooltip"] = figure(strength)
                 if link.weight.frozen:
@@ -209,8 +214,8 @@ class Panel:
                 look["penwidth"] = f"{0.7 * len(str(link.count)):.1f}"
             canvas.wire(f"{view}-{link.id}", ends, bezier(points, flowing=True), None, **look)
         for end, (x, y) in tips.items():
-            turn, x = (90, x + 6) if view == "dual" else (270, x - 6)
-            look = {"fillcolor": WIRE[view], "color": WIRE[view], "orientation": str(turn)}
+            turn, x = ("90", x + 6) if view == "dual" else ("270", x - 6)
+            look = {"fillcolor": WIRE[view], "color": WIRE[view], "orientation": turn}
             canvas.shape(f"{end}-tip", "triangle", (x, y), (10, 7), **look)
 
 

@@ -23,6 +23,7 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
+from netgraph.elements.links import Terminal
 from netgraph.graph import Graph
 from netgraph.visual.folding import Link, Unit
 from netgraph.visual.lettering import counted, figure, printable, raised, text_width, typeset
@@ -60,7 +61,7 @@ STYLES = {
     "layer": Style("#dcebf7", "stack", "folded layer", "stack", "folded layer"),
 }
 _KINDS = {
-    (Input, Output): "terminal",
+    (Terminal,): "terminal",
     (Synapse,): "synapse",
     (Bias,): "bias",
     (Summator,): "summator",
@@ -70,6 +71,7 @@ _KINDS = {
 }
 _FIXED = {"summator": ("Σ", ""), "multiplier": ("Π", "Π′"), "delay": ("z⁻¹", "z⁺¹")}
 FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 30}
+_SQUARE = "(·)²"
 _MARGINS = {"synapse": 20, "bias": 24, "converter": 22, "scaling": 20}
 
 
@@ -131,7 +133,7 @@ class Labeller:
         return glyph
 
     def _element(self, element: TNetElement, dual: bool, numbers: Collection[str]) -> Glyph:
-        kind = next((k for classes, k in _KINDS.items() if isinstance(element, classes)), "other")
+        kind = kind_of(type(element))
         glyph = Glyph(kind, "", caption=_given_name(element))
         held = {self._name(element, role): p for role, p in element.parameters.items()}
         if kind == "terminal":
@@ -172,6 +174,11 @@ class Labeller:
         if isinstance(element, (Synapse, Bias)):
             return _given_name(element) or _short_name(element)
         return printable(role)
+
+
+def kind_of(cls: type[TNetElement]) -> str:
+    """Return the key in STYLES of a class of elements."""
+    return next((kind for classes, kind in _KINDS.items() if issubclass(cls, classes)), "other")
 
 
 def arc_note(link: Link, dual: bool) -> str:
@@ -237,7 +244,7 @@ def _is_implied(element: TNetElement) -> bool:
 def _primed(function: str, dual: bool) -> str:
     if not dual:
         return function
-    return f"{function}′" if function[-1].isascii() and function[0] != "(" else f"[{function}]′"
+    return f"{function}′" if function[-1] not in ")ᵖ" and function[0] != "(" else f"[{function}]′"
 
 
 def _function(element: TNetElement) -> str:
@@ -245,6 +252,8 @@ def _function(element: TNetElement) -> str:
         exponent = element.parameters["exponent"]
         if not exponent.frozen or exponent.name:
             return "power"
+        if exponent.value == -1:
+            return "1/(·)"
         if exponent.value.is_integer() and abs(exponent.value) < 100:
             return f"(·){raised(int(exponent.value))}"
         return "√" if exponent.value == 0.5 else f"(·)^{figure(exponent.value)}"
@@ -261,6 +270,8 @@ def _activation(unit: Unit) -> str:
         for element in reversed(unit.elements)
         if not isinstance(element, (Synapse, Bias, Summator, Input, Output))
     )
+    if _SQUARE in [*functions][1:]:
+        return f"radial {next(iter(functions))}"
     return " ∘ ".join([*functions][:2] + ["…"] * (len(functions) > 2))
 
 
