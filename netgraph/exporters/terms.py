@@ -10,6 +10,7 @@ from netgraph.tape import Op, Tape
 # One statement stays well inside what C99 and Python promise to compile.
 MAX_ADDENDS, MAX_DEPTH, MAX_SIZE = 50, 24, 300
 
+_VARIABLES = (Op.INPUT, Op.PARAMETER)
 LEAVES = ("constant", "input")
 COMPARISONS = ("less", "less_equal", "equal", "nonzero")
 
@@ -29,7 +30,7 @@ class Term(NamedTuple):
 
 
 class Terms:
-    """What `results` need of a tape whose leaves are constants and inputs.
+    """What `results` need of a tape. Its parameters, if it has any, count as inputs.
 
     The nodes in `landmarks` get a name even if they are used only once.
 
@@ -49,7 +50,7 @@ class Terms:
         self._tape = tape
         self._terms: list[Term] = []
         self._places: dict[int, int] = {}
-        inputs = [node for node, entry in enumerate(tape.nodes) if entry[0] is Op.INPUT]
+        inputs = [node for node, entry in enumerate(tape.nodes) if entry[0] in _VARIABLES]
         for node in sorted({*inputs, *tape.needed(results)} if results else inputs):
             self._places[node] = self._translate(node)
         self.inputs = [self._places[node] for node in inputs]
@@ -65,7 +66,7 @@ class Terms:
     def _translate(self, node: int) -> int:
         op, nodes = self._tape.nodes[node][0], self._tape.operands(node)
         operands = [self._places[operand] for operand in nodes]
-        name = op.name.lower()
+        name = "input" if op in _VARIABLES else op.name.lower()
         if op is Op.CONSTANT:
             return self._new(name, node, value=self._tape.constants[node])
         if op is Op.SUB:
@@ -91,6 +92,8 @@ class Terms:
     def _choice(self, node: int, condition: int, yes: int, no: int) -> int:
         tape, place = self._tape, self._places.__getitem__
         op, compared = tape.nodes[condition][0], tape.operands(condition)
+        if op is Op.WHERE and [*map(tape.constants.get, compared[1:])] == [1, 0]:  # Of `a & True`.
+            op, compared = tape.nodes[condition := compared[0]][0], tape.operands(compared[0])
         if op is Op.LESS and yes in compared:
             # np.maximum(a, b) is traced as where(a < b, b, where(b == b, a, b)).
             other, inner = compared[compared[0] == yes], tape.nodes[no]

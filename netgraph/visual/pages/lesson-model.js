@@ -1,0 +1,109 @@
+// The weights, the data and the training. All of the network's arithmetic is in `traced`.
+
+class Model {
+  constructor() {
+    this.rate = data.rate;
+    this.row = 0;
+    this.reset();
+  }
+
+  reset() {
+    this.parameters = [...data.parameters];
+    this.X = structuredClone(data.X);
+    this.Y = structuredClone(data.Y);
+    this.restart();
+  }
+
+  /** Draw new weights, of about the size of the first ones. */
+  shuffle() {
+    for (const { slot } of data.weights) {
+      const size = Math.max(Math.abs(data.parameters[slot]), 1);
+      this.parameters[slot] = rounded(size * (2 * Math.random() - 1), 2);
+    }
+    this.restart();
+  }
+
+  /** Begin a new error curve, as after any edit. */
+  restart() {
+    this.mean = this.meanGradient(this.parameters);
+    this.errors = [this.mean[0]];
+    this.failure = "";
+  }
+
+  /** Every number of one pass on the chosen row. */
+  walk() {
+    return traced.walk(this.parameters, this.X[this.row], this.Y[this.row], [this.rate]);
+  }
+
+  /** The error on the chosen row, with other values for some parameters, given by slot. */
+  errorWith(changes) {
+    const parameters = Object.assign([...this.parameters], changes);
+    return traced.gradient(parameters, this.X[this.row], this.Y[this.row])[0];
+  }
+
+  /** The error, then its derivative by each weight: their means over all rows. */
+  meanGradient(parameters) {
+    const totals = new Array(1 + data.weights.length).fill(0);
+    this.X.forEach((x, row) => {
+      traced.gradient(parameters, x, this.Y[row]).forEach((value, k) => (totals[k] += value));
+    });
+    return totals.map((total) => total / this.X.length);
+  }
+
+  /** One step down the mean gradient. */
+  train() {
+    return this.descend(this.mean.slice(1));
+  }
+
+  /** The step that the walk has just shown, on its row alone. Then the next row has its turn. */
+  applyWalk() {
+    const values = this.walk();
+    const moved = this.descend(data.weights.map(({ gradient }) => values[gradient]));
+    if (moved) this.row = (this.row + 1) % this.X.length;
+    return moved;
+  }
+
+  /** Move the weights, unless that would leave a number that is not finite. */
+  descend(gradient) {
+    const parameters = [...this.parameters];
+    data.weights.forEach(({ slot }, k) => {
+      [parameters[slot]] = traced.descend([parameters[slot], this.rate, gradient[k]]);
+    });
+    const mean = this.meanGradient(parameters);
+    if (![mean[0], ...parameters].every(Number.isFinite)) {
+      const cause = gradient.every(Number.isFinite)
+        ? "the error would not be finite. Lower the rate"
+        : "a gradient is not finite. Change the example or a weight";
+      this.failure = `Training stopped at step ${this.errors.length}: ${cause}, or press Reset. `
+        + "The last finite weights are kept.";
+      return false;
+    }
+    Object.assign(this, { parameters, mean, failure: "" });
+    this.errors.push(mean[0]);
+    return true;
+  }
+
+  /** The slope of the error by a weight, from two nearby errors and no dual graph. */
+  finiteDifference({ slot }) {
+    const value = this.parameters[slot];
+    const h = Number(`1e${Math.round(Math.log10(Math.max(Math.abs(value), 1e-3))) - 5}`);
+    const [high, low] = [h, -h].map((nudge) => this.errorWith({ [slot]: value + nudge }));
+    const noise = (1e-13 * Math.abs(high)) / h + Math.abs(high + low - 2 * this.errorWith({})) * 1e-3 / h;
+    return { h, high, low, noise, slope: (high - low) / (2 * h) };
+  }
+
+  /** What is going wrong, if anything, in a sentence. */
+  trouble() {
+    if (!Number.isFinite(this.mean[0])) {
+      const walks = this.X.map((x, row) => traced.walk(this.parameters, x, this.Y[row], [0]));
+      const row = walks.findIndex((values) => !Number.isFinite(values[data.error]));
+      const isBad = ({ result }) => row >= 0 && !Number.isFinite(walks[row][result.at]);
+      const step = data.steps.find(({ lines }) => lines.some(isBad));
+      const where = step ? `“${step.title}” in row ${row + 1}` : "The mean error";
+      return `${where} has no finite result. Change the example or a weight.`;
+    }
+    if (this.failure) return this.failure;
+    const isGrowing = this.errors.at(-1) > 10 * this.errors[0] && this.errors.at(-1) > this.errors.at(-2);
+    return isGrowing ? "The error is growing: the steps overshoot. Lower the rate." : "";
+  }
+}

@@ -1,0 +1,92 @@
+// The side panel: the boxes for the example, the rate and the weights, and the plots.
+
+class Panel {
+  /** `changed` is called after any edit, and `check` with a weight whose name was clicked. */
+  constructor(model, changed, check) {
+    Object.assign(this, { model, changed, fields: [], gradients: [], places: [] });
+    this.bind(byId("rate"), () => model.rate, (rate) => (model.rate = rate), false);
+    data.inputs.forEach((name, k) => this.addExample(name, "X", k));
+    data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
+    const isLong = (value) => Math.abs(value) >= 1000;
+    byId("example").classList.toggle("long", [...data.X, ...data.Y].flat().some(isLong));
+    byId("weights").append(
+      make("small"), make("small"), make("small", {}, "value"), coloured("gradient", "gradient"),
+    );
+    for (const weight of data.weights) this.addWeight(weight, check);
+
+    const rows = data.X.length;
+    byId("row").append(...data.X.map((_, k) => new Option(`row ${k + 1} of ${rows}`)));
+    byId("plotted").append(...data.outputs.map((name) => new Option(name)));
+    byId("row").hidden = byId("fit-box").hidden = rows === 1;
+    byId("plotted").hidden = data.outputs.length === 1;
+    byId("plotted").onchange = changed;
+    byId("row").onchange = () => this.choose(byId("row").selectedIndex);
+    byId("fit").onclick = ({ offsetX, offsetY }) => {
+      const distances = this.places.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY) || 0);
+      this.choose(distances.indexOf(Math.min(...distances)));
+    };
+  }
+
+  choose(row) {
+    this.model.row = row;
+    this.changed();
+  }
+
+  /** Tie a box to a number. What is not a number is marked, and changes nothing. */
+  bind(box, read, write, restarts = true) {
+    box.addEventListener("input", () => {
+      const isValid = Number.isFinite(box.valueAsNumber) && !box.validity.rangeUnderflow;
+      box.ariaInvalid = !isValid;
+      if (!isValid) return;
+      write(box.valueAsNumber);
+      if (restarts) this.model.restart();
+      this.changed();
+    });
+    const refresh = () => {
+      const digits = Math.abs(read()) < 1000 ? 4 : 12; // A date or a count needs its last digits.
+      Object.assign(box, { value: rounded(read(), digits), ariaInvalid: false });
+    };
+    box.addEventListener("blur", refresh);
+    this.fields.push({ box, refresh });
+    return box;
+  }
+
+  addExample(name, table, column) {
+    const row = () => this.model[table][this.model.row];
+    const box = make("input", { type: "number", step: "any" });
+    this.bind(box, () => row()[column], (value) => (row()[column] = value));
+    byId("example").append(make("label", {}, `${name} `, box));
+  }
+
+  addWeight(weight, check) {
+    const { name, slot } = weight;
+    const reach = 10 ** Math.ceil(Math.log10(Math.max(Math.abs(data.parameters[slot]) / 4, 1))) * 5;
+    const boxes = [
+      { type: "range", min: -reach, max: reach, step: reach / 500, tabIndex: -1 },
+      { type: "number", step: "any" },
+    ].map((properties) => this.bind(
+      make("input", { ...properties, ariaLabel: name }),
+      () => this.model.parameters[slot],
+      (value) => (this.model.parameters[slot] = value),
+    ));
+    const pieces = name.split(/(?<=\.)/).flatMap((piece) => [piece, make("wbr")]);
+    const button = make("button", { onclick: () => check(weight) }, ...pieces);
+    this.gradients.push(coloured("gradient", ""));
+    byId("weights").append(button, ...boxes, this.gradients.at(-1));
+  }
+
+  show(spell, hidesError) {
+    const { errors, X, row } = this.model;
+    for (const { box, refresh } of this.fields) if (box !== document.activeElement) refresh();
+    data.weights.forEach(({ gradient }, k) => (this.gradients[k].textContent = spell(gradient)));
+    byId("row").selectedIndex = row;
+    const trouble = this.model.trouble();
+    if (byId("notice").textContent !== trouble) byId("notice").textContent = trouble;
+    const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
+    const error = hidesError ? "?" : figure(errors.at(-1));
+    const label = X.length > 1 ? "Mean E" : "E";
+    byId("progress").textContent = `${label} after ${steps}: ${error}`;
+    plotErrors(errors);
+    if (X.length > 1) this.places = plotFit(this.model, byId("plotted").selectedIndex);
+  }
+}

@@ -1,0 +1,62 @@
+// Numbers as text, and text as page elements. Names are only ever set as text, never as markup.
+
+const byId = (id) => document.getElementById(id);
+
+function make(tag, properties = {}, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
+
+const rounded = (value, digits) => Number(value.toPrecision(digits));
+
+/** Write a number to so many significant digits, dropping trailing zeros only if it is exact. */
+function figure(value, digits = 4) {
+  if (Number.isNaN(value)) return "NaN";
+  const size = Math.abs(rounded(value, digits));
+  const isPlain = size === 0 || (size >= 1e-4 && size < 10 ** Math.max(digits, 6));
+  const isExact = Math.abs(size - Math.abs(value)) <= 1e-14 * size;
+  let text = size === Infinity ? "∞" : size.toExponential(isExact ? undefined : digits - 1);
+  if (isPlain) text = isExact || size >= 10 ** digits ? String(size) : size.toPrecision(digits);
+  return ((value < 0 ? "-" : "") + text).replace("e+", "e").replaceAll("-", "−");
+}
+
+/** Read what a student typed. It may have a decimal comma, or a minus sign copied from the page. */
+function typedNumber(text) {
+  return text.trim() ? Number(text.replaceAll("−", "-").replace(",", ".")) : NaN;
+}
+
+const coloured = (kind, text) => make("span", { className: kind }, text);
+
+/** The fewest digits, from four, with which a rule's numbers really give its result. */
+function digitsFor(rule, values, result) {
+  for (let digits = 4; digits < 17; digits++) {
+    const shown = rule.given.map(({ at }) => rounded(values[at], digits));
+    const [outcome] = traced.rules[rule.function](shown);
+    if (!(Math.abs(outcome - result) > 1e-3 * Math.abs(result))) return digits;
+  }
+  return 4;
+}
+
+/** Lay out a rule. `spell` gives the text of a quantity; ⟪ and ⟫ enclose an exponent. */
+function ruleNode(rule, spell) {
+  const open = [make("span")];
+  rule.parts.forEach((part, place) => {
+    if (typeof part === "number") {
+      const quantity = rule.given[part];
+      const text = spell(quantity);
+      const isBase = rule.parts[place + 1].startsWith("⟪");
+      const leads = /(\(|⟪|, )$/.test(rule.parts[place - 1]) || (place === 1 && !rule.parts[0]);
+      const needsBrackets = text.startsWith("−") ? isBase || !leads : isBase && /\de/.test(text);
+      const isPhrase = text.includes(" ") && rule.parts.length > 3;
+      open.at(-1).append(coloured(quantity.kind, needsBrackets || isPhrase ? `(${text})` : text));
+      return;
+    }
+    for (const piece of part.split(/([⟪⟫])/)) {
+      if (piece === "⟪") open.push(open.at(-1).appendChild(make("sup")));
+      else if (piece === "⟫") open.pop();
+      else open.at(-1).append(piece);
+    }
+  });
+  return open[0];
+}
