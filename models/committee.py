@@ -25,7 +25,7 @@ from .sigma_pi_direct import Floats, build_direct
 # Steepness of the first weights, ridge and forgetting. The first member suits clean and strongly
 # nonlinear data, the second noisy data, and the third a plant that changes.
 _NONLINEAR = ((1.0, 1.0, 1.0), (0.5, 10.0, 0.998), (0.5, 10.0, 0.97))
-_LINEAR_FORGETTING = (1.0, 0.98)
+_LINEAR = ((1e-6, 1.0), (1e-6, 0.98))  # Ridge and forgetting.
 _CAUTION = 20.0  # The loss that divides a member's share by e.
 
 # All in rows.
@@ -69,8 +69,9 @@ class Committee:
             return build_direct(hidden, outer, functions)
 
         members, scaling = [], _unit_scaling(len(inputs) + len(outputs))
-        for memory in _LINEAR_FORGETTING if forgetting is None else [forgetting]:
-            learner = ng.OnlineLearner(untrained(hidden[:0]), forgetting=memory, ridge=1e-6)
+        for ridge, memory in _LINEAR:
+            memory = memory if forgetting is None else forgetting
+            learner = ng.OnlineLearner(untrained(hidden[:0]), forgetting=memory, ridge=ridge)
             members.append(_Member(learner, hidden[:0], scaling))
         parts = np.array_split(hidden, min(len(_NONLINEAR), len(hidden)))
         for part, (steepness, ridge, memory) in zip(parts, _NONLINEAR, strict=False):
