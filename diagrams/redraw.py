@@ -70,7 +70,7 @@ def gallery() -> dict[str, Diagram]:
     sigma_pi = build_sigma_pi(2, 2, 2)
     hrbf = build_hrbf(2, [ng.Gaussian, ng.Multiquadric, ng.Logarithmic])
     pictures = {
-        "duality": ng.draw(walked(duality(), [2], 0), "both", numbers=True),
+        "duality": ng.draw(walked(duality(), [3], 1), "both", numbers=True),
         "sigma-pi-both": ng.draw(sigma_pi, "both", numbers=False),
         "custom": ng.draw(custom(), "both"),
         "recurrent": ng.draw(recurrent(), "both", numbers=False),

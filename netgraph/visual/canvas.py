@@ -49,7 +49,7 @@ class Canvas:
 
     def at(self, point: Point) -> str:
         x, y = point[0] + self.origin[0], point[1] + self.origin[1]
-        return f"{round(x, 1) + 0.0:g},{round(-y, 1) + 0.0:g}"
+        return f"{round(x, 1) + 0.0:.10g},{round(-y, 1) + 0.0:.10g}"
 
     def fresh_id(self) -> str:
         self._count += 1

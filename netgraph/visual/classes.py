@@ -87,8 +87,8 @@ def draw_classes(*, only_built_in: bool = False) -> Diagram:
     canvas = Canvas("classes")
     names = {cls: f"class{number}" for number, cls in enumerate(cards)}
     for cell in root.children:  # One width for a column's classes lines up their edges.
-        width = max(other.width for other in root.children if other.column == cell.column)
-        cell.x, cell.width = cell.centre[0] - width / 2, width
+        widest = max(other.width for other in root.children if other.column == cell.column)
+        cell.x, cell.width = cell.centre[0] - widest / 2, widest
     for cls, cell in cells.items():
         label, place = cards[cls].label(cell.width), canvas.at(cell.centre)
         canvas.dot.node(

@@ -41,7 +41,7 @@ class Legend:
                 x, y = 0.0, y + _ROW
             self.places.append(((x, y + _ROW / 2), entry))
             self.width = max(self.width, x + width)
-            x += width + 8
+            x += width + 16
         self.height = y + _ROW
 
     def paint(self, canvas: Canvas, corner: Point) -> None:
@@ -82,6 +82,8 @@ def _entries(panel: Panel, view: str) -> list[_Entry]:
         largest = figure(max(map(abs, strengths.values())))
         entries += [_Entry(POSITIVE, f"positive {noun}"), _Entry(NEGATIVE, f"negative {noun}")]
         entries.append(_Entry(None, f"widest arc: {largest}"))
+        if any(link.weight and link.weight.frozen for link in strengths):
+            entries.append(_Entry(None, "dashed arc: frozen"))
     if any(link.count > 1 for link in panel.wires):
         entries.append(_Entry(MUTED, "arcs, with their number"))
     return entries

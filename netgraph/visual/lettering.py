@@ -11,7 +11,9 @@ _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _WIDTHS = {
-    **dict.fromkeys(" .,:;'|!iljtfrI()[]/′·", 0.33),
+    **dict.fromkeys(" .,:;'|!iljtfI/′·", 0.28),
+    **dict.fromkeys("r()[]-", 0.34),
+    **dict.fromkeys("cksvxyz", 0.51),
     **dict.fromkeys("₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", 0.42),
     **dict.fromkeys("mwMW%@…", 0.88),
 }
@@ -25,7 +27,7 @@ def text_width(text: str, size: float) -> int:
 def _width(character: str) -> float:
     if unicodedata.east_asian_width(character) in "WF":
         return 1.05
-    return _WIDTHS.get(character, 0.72 if character.isupper() else 0.59)
+    return _WIDTHS.get(character, 0.72 if character.isupper() else 0.57)
 
 
 def printable(name: str) -> str:

@@ -15,7 +15,6 @@ from netgraph.visual.folding import Link, Sketch, Unit
 from netgraph.visual.layout import lay_out
 from netgraph.visual.lettering import figure, literal, text_width, tooltip, typeset
 from netgraph.visual.symbols import (
-    INK,
     LINE,
     MUTED,
     NOTE_SIZE,
@@ -29,6 +28,7 @@ WIRE = {"forward": "#3d4754", "dual": "#a8431a"}
 POSITIVE, NEGATIVE = "#0b5c9c", "#f0a030"  # Dark and light, so that they differ in grey too.
 _FRAMES = ("#f6f8fa", "#ffffff")
 _ROOM = 54, 14  # A line of nine digits.
+_PEN_WIDTHS = (150, 0.5, 4.0), (400, 0.4, 2.8), (math.inf, 0.25, 1.6)
 _ALIKE = {"synapse": "weight", "bias": "weight", "neuron": "neuron"}
 _ASIDE = 10  # Text above a fan of wires moves right by this much, to keep clear of them.
 
@@ -67,7 +67,9 @@ class Panel:
         }
         for link, wire in self.wires.items():
             if note := arc_note(link, dual=True):
-                wire.head.lead = max(wire.head.lead, text_width(note, NOTE_SIZE) + 20)
+                wire.head.lead = max(
+                    wire.head.lead, text_width(note, NOTE_SIZE) + (20 if self.buses else 44)
+                )
         self.boxes = lay_out(self.root, list(self.wires.values()), self.buses)
         self.junctions = dict.fromkeys(
             point for box in self.boxes for point in box.junctions if self.buses
@@ -185,7 +187,8 @@ class Panel:
         """Paint arcs of many widths. Those that reach one node share an arrowhead."""
         strengths = self.strengths(view)
         largest = max((abs(s) for s in strengths.values() if math.isfinite(s)), default=0) or 1
-        widest = 4.0 if len(strengths) < 150 else 2.8
+        # The more arcs there are, the finer they are drawn.
+        thinnest, widest = next(ends for most, *ends in _PEN_WIDTHS if len(strengths) <= most)
         tips: dict[str, Point] = {}
         for link in self.wires:
             ends, points = self._course(view, link)
@@ -199,24 +202,31 @@ class Panel:
             if link.weight:
                 strength = strengths[link]
                 share = abs(strength) / largest if math.isfinite(strength) else 1.0
-                look["penwidth"] = f"{0.5 + (widest - 0.5) * share:.2f}"
+                look["penwidth"] = f"{thinnest + (widest - thinnest) * share:.2f}"
                 look["color"] = (NEGATIVE if strength < 0 else POSITIVE) + "cc"
                 look["tooltip"] = figure(strength)
                 if link.weight.frozen:
                     look["style"] = "dashed"
-            elif note := arc_note(link, view == "dual") if link.count > 1 else "":
-                a, b = max(
-                    pairwise(points),
-                    key=lambda ab: (ab[0][1] == ab[1][1], abs(ab[0][0] - ab[1][0])),
-                )
-                place = (a[0] + b[0]) / 2, (a[1] + b[1]) / 2 - 8
-                look |= {"label": note, "lp": canvas.at(place), "fontcolor": INK}
+            elif link.count > 1:
                 look["penwidth"] = f"{0.7 * len(str(link.count)):.1f}"
+                _paint_count(canvas, arc_note(link, view == "dual"), points)
             canvas.wire(f"{view}-{link.id}", ends, bezier(points, flowing=True), None, **look)
-        for end, (x, y) in tips.items():
-            turn, x = ("90", x + 6) if view == "dual" else ("270", x - 6)
-            look = {"fillcolor": WIRE[view], "color": WIRE[view], "orientation": turn}
-            canvas.shape(f"{end}-tip", "triangle", (x, y), (10, 7), **look)
+        for node, (x, y) in tips.items():
+            way = -1 if view == "dual" else 1
+            look = {
+                "fillcolor": WIRE[view],
+                "color": WIRE[view],
+                "orientation": str(-90 * way % 360),
+            }
+            canvas.shape(f"{node}-tip", "triangle", (x - 6 * way, y), (10, 7), **look)
+
+
+def _paint_count(canvas: Canvas, text: str, points: list[Point]) -> None:
+    """Write on an arc, in the middle of its longest level stretch if it has one."""
+    a, b = max(pairwise(points), key=lambda ab: (ab[0][1] == ab[1][1], abs(ab[0][0] - ab[1][0])))
+    middle, size = ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), (text_width(text, NOTE_SIZE) + 6, 12)
+    look = {"fillcolor": "#ffffff", "penwidth": 0, "fontsize": NOTE_SIZE}
+    canvas.shape(canvas.fresh_id(), "box", middle, size, text, **look)
 
 
 def outline(glyph: Glyph, view: str) -> tuple[str, Point]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -18,7 +17,6 @@ from netgraph.elements import (
     Multiplier,
     Output,
     Parameter,
-    Power,
     Summator,
     Synapse,
     TNetElement,
@@ -26,14 +24,24 @@ from netgraph.elements import (
 from netgraph.elements.links import Terminal
 from netgraph.graph import Graph
 from netgraph.visual.folding import Link, Unit
-from netgraph.visual.lettering import counted, figure, printable, raised, text_width, typeset
+from netgraph.visual.lettering import counted, figure, printable, text_width, typeset
+from netgraph.visual.naming import (
+    activation,
+    given_name,
+    is_implied,
+    is_part_of_group,
+    primed,
+    short_name,
+    signal_name,
+    symbol_of,
+)
 
 INK, MUTED, SIGNAL, DUAL, GRADIENT = "#222b36", "#5b6573", "#0b62a4", "#b5400a", "#7b2d8b"
 SYMBOL_SIZE, NOTE_SIZE, LINE = 13, 11, 13
 
 
 class Style(NamedTuple):
-    """A kind of node. The shape alone tells the kinds apart; the colour only helps."""
+    """A kind of node. Shape and text tell the kinds apart; the colour only helps."""
 
     fill: str
     shape: str
@@ -69,9 +77,8 @@ _KINDS = {
     (Delay,): "delay",
     (Converter,): "converter",
 }
-_FIXED = {"summator": ("Σ", ""), "multiplier": ("Π", "Π′"), "delay": ("z⁻¹", "z⁺¹")}
+_DUAL_SYMBOLS = {"summator": "", "delay": "z⁺¹"}  # The others get a prime.
 FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 30}
-_SQUARE = "(·)²"
 _MARGINS = {"synapse": 20, "bias": 24, "converter": 22, "scaling": 20}
 
 
@@ -123,7 +130,7 @@ class Labeller:
         if unit.kind != "scaling":
             held = [p for member in unit.elements for p in member.parameters.values()]
             glyph.frozen = bool(held) and all(p.frozen for p in held)
-            glyph.frozen &= glyph.kind not in ("delay", "converter") or not _is_implied(element)
+            glyph.frozen &= glyph.kind not in ("delay", "converter") or not is_implied(element)
             glyph.shared = any(self.holders[p] > 1 for p in held)
         glyph.tooltip = printable(unit.name or element.name)
         if "signals" in numbers and element.FOut is not None:
@@ -134,7 +141,7 @@ class Labeller:
 
     def _element(self, element: TNetElement, dual: bool, numbers: Collection[str]) -> Glyph:
         kind = kind_of(type(element))
-        glyph = Glyph(kind, "", caption=_given_name(element))
+        glyph = Glyph(kind, "", caption=given_name(element))
         held = {self._name(element, role): p for role, p in element.parameters.items()}
         if kind == "terminal":
             name = typeset(element.name)
@@ -144,14 +151,16 @@ class Labeller:
             glyph.text = f"{name} = {figure(parameter.value)}" if "weights" in numbers else name
             if parameter.frozen and not (parameter.name or glyph.caption):
                 glyph.text = figure(parameter.value)  # A constant is best known by its value.
-            if glyph.caption == name or _is_part_of_group(element):
+            if glyph.caption == name or is_part_of_group(element):
                 glyph.caption = ""
         else:
-            glyph.text = _FIXED[kind][dual] if kind in _FIXED else _primed(_function(element), dual)
-            if _is_part_of_group(element):
+            glyph.text = primed(symbol_of(element), dual)
+            if dual:
+                glyph.text = _DUAL_SYMBOLS.get(kind, glyph.text)
+            if is_part_of_group(element):
                 glyph.caption = ""
             for name, p in held.items():
-                implied = p.frozen and not p.name and _is_implied(element)
+                implied = p.frozen and not p.name and is_implied(element)
                 if "weights" in numbers and not implied:
                     glyph.below.append(
                         Note(f"{name} = {figure(p.value)}", MUTED if p.frozen else INK)
@@ -172,7 +181,7 @@ class Labeller:
         if parameter.name or self.holders[parameter] > 1:
             return typeset(self.keys[parameter])
         if isinstance(element, (Synapse, Bias)):
-            return _given_name(element) or _short_name(element)
+            return given_name(element) or short_name(element)
         return printable(role)
 
 
@@ -191,93 +200,16 @@ def arc_note(link: Link, dual: bool) -> str:
     if isinstance(element, Multiplier):
         if not dual or len(element.Prev) > 2:
             return ""
-        return f"× {_signal_name(element.Prev[1 - link.place])}"
+        return f"× {signal_name(element.Prev[1 - link.place])}"
     if isinstance(element, Exponentiation):
         return "xp"[link.place]
     arguments = inspect.getfullargspec(element.FAction).args[1:]
     return printable(arguments[link.place]) if link.place < len(arguments) else str(link.place + 1)
 
 
-def _signal_name(element: TNetElement) -> str:
-    """Return something short by which the eye can find an element's signal."""
-    if isinstance(element, (Synapse, Bias)) and not _is_part_of_group(element):
-        (parameter,) = element.parameters.values()
-        name = typeset(parameter.name or "") or _given_name(element)
-        name = name or (figure(parameter.value) if parameter.frozen else _short_name(element))
-        if isinstance(element, Bias):
-            return name
-        (source,) = element.Prev
-        known = isinstance(source, (Input, Bias))
-        return f"{name}·{_signal_name(source) if known else '…'}".replace("−1·", "−")
-    if _is_part_of_group(element):
-        return typeset(element.group.name)
-    symbol = {Summator: "Σ", Multiplier: "Π", Delay: "z⁻¹"}.get(type(element))
-    return _given_name(element) or symbol or _function(element)
-
-
-def _short_name(element: Synapse | Bias) -> str:
-    """Shorten a made-up name: synapse3 to w₃, and bias3 to b₃."""
-    return typeset(re.sub("^[a-z]+", "w" if isinstance(element, Synapse) else "b", element.name))
-
-
-def _is_part_of_group(element: TNetElement) -> bool:
-    return bool(element.group) and element.name.startswith(f"{element.group.name}.")
-
-
-def _given_name(element: TNetElement) -> str:
-    """Return the name less its group's, or nothing if the network made the name up."""
-    if _is_part_of_group(element):
-        return typeset(element.name[len(element.group.name) + 1 :] or element.name)
-    made_up = re.fullmatch(re.escape(type(element).__name__.lower()) + r"\d+′*", element.name)
-    return "" if made_up else typeset(element.name)
-
-
-def _is_implied(element: TNetElement) -> bool:
-    """Whether the symbol says all there is to say about the element's fixed settings."""
-    values = [parameter.value for parameter in element.parameters.values()]
-    if isinstance(element, Power):
-        return True
-    usual = {"Delay": [0.0], "Gaussian": [0.0, 1.0]}
-    return element.is_built_in() and values == usual.get(type(element).__name__)
-
-
-def _primed(function: str, dual: bool) -> str:
-    if not dual:
-        return function
-    return f"{function}′" if function[-1] not in ")ᵖ" and function[0] != "(" else f"[{function}]′"
-
-
-def _function(element: TNetElement) -> str:
-    if isinstance(element, Power):
-        exponent = element.parameters["exponent"]
-        if not exponent.frozen or exponent.name:
-            return "power"
-        if exponent.value == -1:
-            return "1/(·)"
-        if exponent.value.is_integer() and abs(exponent.value) < 100:
-            return f"(·){raised(int(exponent.value))}"
-        return "√" if exponent.value == 0.5 else f"(·)^{figure(exponent.value)}"
-    name = type(element).__name__
-    if not element.is_built_in():
-        return printable(name)
-    return {"ReLU": "ReLU", "Gaussian": "Gauss", "Exponentiation": "xᵖ"}.get(name, name.lower())
-
-
-def _activation(unit: Unit) -> str:
-    """Return a neuron's functions, outermost first, or nothing for a linear neuron."""
-    functions = dict.fromkeys(
-        {Multiplier: "Π", Delay: "z⁻¹"}.get(type(element)) or _function(element)
-        for element in reversed(unit.elements)
-        if not isinstance(element, (Synapse, Bias, Summator, Input, Output))
-    )
-    if _SQUARE in [*functions][1:]:
-        return f"radial {next(iter(functions))}"
-    return " ∘ ".join([*functions][:2] + ["…"] * (len(functions) > 2))
-
-
 def _neuron(unit: Unit, dual: bool) -> Glyph:
-    name, function = typeset(unit.name) or _given_name(unit.exit), _activation(unit)
-    symbol = _primed(function, dual) if function else "" if dual else "Σ"
+    name, function = typeset(unit.name) or given_name(unit.exit), activation(unit)
+    symbol = primed(function, dual) if function else "" if dual else "Σ"
     text = ": ".join(filter(None, [name, symbol])) or "•"
     return Glyph("neuron" if function else "linear", text)
 
@@ -291,7 +223,7 @@ def _summary(layer: Unit) -> str:
     kinds = Counter(
         "scale"
         if part.kind == "scaling"
-        else _activation(part)
+        else activation(part)
         or ("linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower())
         for part in layer.parts
     )
