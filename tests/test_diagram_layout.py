@@ -45,7 +45,7 @@ NETWORKS = {
     "sigma-pi": lambda: build_sigma_pi(3, 4, 2),
     "hrbf": lambda: build_hrbf(4, [ng.Gaussian, ng.Multiquadric, ng.Logarithmic], 2),
     "perceptron": lambda: build_perceptron([3, 4, 4, 3]),
-    **{f"tangle {seed}": lambda seed=seed: tangle(seed) for seed in range(40)},
+    **{f"tangle {seed}": lambda seed=seed: tangle(seed) for seed in [*range(40), 338]},
 }
 
 

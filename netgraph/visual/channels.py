@@ -138,7 +138,12 @@ def _untangled(buses: list[_Bus]) -> list[_Bus]:
 
     def crossings(left: _Bus, right: _Bus) -> int:
         sides = (left, False, spans[right]), (right, True, spans[left])
-        return sum(top < y < bottom for bus, side, (top, bottom) in sides for y in stubs[bus, side])
+        crossed = sum(
+            top < y < bottom for bus, side, (top, bottom) in sides for y in stubs[bus, side]
+        )
+        # Two wires in one line are far worse than two that cross.
+        in_line = any(abs(a - b) < _NEAR for a in stubs[right, True] for b in stubs[left, False])
+        return crossed + 100 * in_line
 
     placed: list[_Bus] = []
     for bus in buses:
