@@ -12,7 +12,7 @@ from netgraph.elements import Signal
 from netgraph.exporters.javascript import javascript_function
 from netgraph.exporters.printer import ATOM, POWER, PRODUCT, SUM, Dialect, Form, Piece
 from netgraph.exporters.terms import Terms
-from netgraph.tape import Tape, Traced, lift
+from netgraph.tape import Op, Tape, Traced, lift
 
 _MAX_SIZE = 90  # A rule of more operations than this would not be read.
 
@@ -55,6 +55,15 @@ class _Blackboard(Dialect):
         return super().form(op, operands)
 
 
+class _UsualTape(Tape):
+    """A tape on which no two signals are equal, which drops special cases such as x = 0."""
+
+    def apply(self, op: Op, *operands: int) -> int:
+        if op is Op.EQUAL and len({*operands}) == 2:
+            return self.constant(0)
+        return super().apply(op, *operands)
+
+
 class Rules:
     """Traces rules, and collects a JavaScript function for each different one.
 
@@ -67,8 +76,26 @@ class Rules:
     def trace(
         self, action: Callable[..., Sequence[Signal]], given: Sequence[Quantity], name: str = "f"
     ) -> list[dict[str, Any]]:
-        """Return a rule for each signal that `action` returns. A vast one is shown by `name`."""
+        """Return a rule for each signal that `action` returns. A vast one is shown by `name`.
+
+        A rule with special cases also has a ``usual`` form, for the page to show where it holds.
+        """
         tape = Tape()
+        rules = self._traced_on(tape, action, given, name)
+        if any(node[0] is Op.EQUAL for node in tape.nodes):
+            for rule, usual in zip(
+                rules, self._traced_on(_UsualTape(), action, given, name), strict=True
+            ):
+                rule["usual"] = usual
+        return rules
+
+    def _traced_on(
+        self,
+        tape: Tape,
+        action: Callable[..., Sequence[Signal]],
+        given: Sequence[Quantity],
+        name: str,
+    ) -> list[dict[str, Any]]:
         with np.errstate(all="ignore"):
             results = action(*(Traced(tape, tape.input()) for _ in given))
         return [self._rule(tape, lift(tape, result).node, given, name) for result in results]

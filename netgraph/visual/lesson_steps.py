@@ -162,10 +162,13 @@ class Script:
         line = Quantity(symbol, self._signal[element], "signal"), None if is_terminal else rule
         title, sentence = f"{words.title(element)} · FAction", words.sentence(element, False)
         self._step("forward", title, sentence, [line], [element], self._arcs_into(element))
+        # The diagram itself gives the value of a frozen parameter that it has no name for.
+        held = element.parameters.items()
+        shown = [p for role, p in held if not p.frozen or self._symbols[p] != role]
         self.elements[self._numbers[element]] = {
             "title": words.title(element),
             "signal": self._signal[element],
-            "weights": [self._value[p] for p in element.parameters.values() if not p.frozen],
+            "weights": [self._value[p] for p in shown],
             "gradients": [],
         }
 

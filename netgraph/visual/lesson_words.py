@@ -52,7 +52,7 @@ _SENTENCES: dict[type, tuple[str, str]] = {
         "Each source gets the dual signal times the slope of the output by that source.",
     ),
 }
-_GRADIENTS = {
+_GRADIENTS: dict[type, str] = {
     Synapse: ", whose gradient is the dual times the input",
     Bias: " and is the bias's gradient",
 }
@@ -75,7 +75,7 @@ def sentence(element: TNetElement, backward: bool, shared: bool = False) -> str:
         return _SENTENCES[cls][0][:-1] + ", here as part of a fixed change of units."
     gradient = _GRADIENTS.get(cls, "")
     if shared:
-        gradient = ", and finds its own share of a shared weight's gradient"
+        gradient = ", and this use of a shared weight gives one share of its gradient"
     if all(parameter.frozen for parameter in element.parameters.values()):
         gradient = "; its value is frozen, so it needs no gradient"
     return _SENTENCES[cls][backward].format(gradient=gradient)

@@ -62,7 +62,7 @@ class Practice {
 
   question(name, value) {
     const box = make("input", { type: "text", id: "answer", autocomplete: "off", placeholder: "?" });
-    Object.assign(box, { value: this.wrong.trim(), ariaLabel: name, ariaInvalid: Boolean(this.wrong) });
+    Object.assign(box, { value: this.wrong.trim(), ariaLabel: name, ariaInvalid: !!this.wrong });
     const check = () => this.answer(box.value, value);
     box.addEventListener("keydown", (event) => {
       if (event.key !== "Enter") return;
@@ -84,7 +84,7 @@ class Practice {
 
 function showStep(step, values, practice) {
   fillCard(step, step.lines.map((line) => {
-    const { rule, result } = line;
+    const [rule, result] = [plainest(line.rule, values), line.result];
     const [value, turn] = [values[result.at], practice.open.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
     if (rule?.parts.length > 1) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
@@ -93,7 +93,7 @@ function showStep(step, values, practice) {
       row.push(stage(ruleNode(rule, ({ at }) => figure(values[at], digits))));
     }
     if (turn >= 0) return [...row, turn ? stage("?") : practice.question(result.symbol, value)];
-    const verdict = make("span", { className: "verdict right" }, practice.verdicts.get(result.at) ?? "");
+    const verdict = coloured("verdict right", practice.verdicts.get(result.at) ?? "");
     return [...row, stage(resultNode(result.kind, value, Math.min(digits, 6)), verdict)];
   }));
 }

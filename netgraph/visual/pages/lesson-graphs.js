@@ -15,6 +15,7 @@ class GraphView {
     this.frame = byId(view).querySelector(".frame");
     this.svg = this.frame.querySelector("svg");
     this.size = this.svg.viewBox.baseVal;
+    this.size.width += LINE; // For the target under an output.
     const texts = [...this.svg.querySelectorAll("text")].map((text) => text.getBBox());
     this.marks = data.elements.map((_, number) => this.mark(number, texts, onClick));
   }
@@ -39,7 +40,8 @@ class GraphView {
       return node.parentNode.appendChild(text);
     };
     const kinds = this.view === "forward" ? ["signal", "weight"] : ["dual", "gradient"];
-    const reach = Math.max(height / 2, 8) + LINE / 2 + 2;
+    // Over a branch point's small dot, the number must clear the arcs that fan out from it.
+    const reach = (height < LINE ? 19 : height / 2) + LINE / 2 + 3;
     const above = label(y + height / 2 - reach, -1, kinds[0]);
     return { node, halo, above, below: label(y + height / 2 + reach, 1, kinds[1]) };
   }
@@ -50,19 +52,16 @@ class GraphView {
     const fresh = new Set(step.lines.map(({ result }) => result.at));
     this.marks.forEach(({ node, halo, above, below }, number) => {
       const element = data.elements[number];
-      const write = (label, places) => {
-        label.textContent = places.map(spell).filter(Boolean).join(", ");
+      const isActive = step.elements.includes(number);
+      const write = (label, places, before = "") => {
+        setText(label, before + places.map(spell).filter(Boolean).join(", "));
         label.classList.toggle("fresh", places.some((at) => fresh.has(at)));
       };
       write(above, [isForward ? element.signal : element.dual]);
-      write(below, isForward ? element.weights : element.gradients);
-      if (isForward && "target" in element) below.textContent = `target ${spell(element.target)}`;
-      const isActive = step.elements.includes(number);
-      if (isForward && isActive && step.phase === "update") {
-        const { value, updated } = data.weights.find((weight) => fresh.has(weight.updated));
-        below.textContent = `${spell(value)} → ${spell(updated)}`;
-        below.classList.add("fresh");
-      }
+      if (!isForward) write(below, element.gradients);
+      else if ("target" in element) write(below, [element.target], "target ");
+      else if (isActive && step.phase === "update") write(below, [...fresh], "→ ");
+      else write(below, element.weights);
       halo.style.display = isActive ? "" : "none";
       node.classList.toggle("active", isActive);
       node.classList.toggle("waiting", step.phase !== "start" && !isActive && !above.textContent);
@@ -98,7 +97,7 @@ function arrangeGraphs(views, chosenZoom) {
       [(frame.offsetWidth - 2) / size.width, (frame.offsetHeight - 2) / size.height]));
   };
   const beside = byId("graphs").offsetWidth > 36 * rem && scaleWhen(true) > scaleWhen(false);
-  const whole = Math.min(scaleWhen(beside), 2.6 * READABLE * rem);
+  const whole = Math.min(scaleWhen(beside), 2.2 * READABLE * rem);
   const canZoom = whole < 0.9 * READABLE * rem;
   const isZoomed = canZoom && (chosenZoom ?? whole < 0.68 * READABLE * rem);
   const scale = isZoomed ? READABLE * rem : whole;

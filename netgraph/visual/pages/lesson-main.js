@@ -9,7 +9,8 @@ const steps = [
     title: "How does each weight change the error?",
     sentence: "Signals flow through the forward graph to an answer. The error then flows back "
       + "through the dual graph, which is the same network with its arrows reversed, and leaves "
-      + "every weight its gradient. Press Next or the → key to follow one number at a time.",
+      + "every weight its gradient. Press Next or the → key to follow one number at a time. "
+      + "You can change any number in the panel as you go, or tick Practice to work them out.",
   },
   ...data.steps,
   { ...bare, phase: "outcome", title: "One pass is complete" },
@@ -186,6 +187,7 @@ const keys = {
 };
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
+  if (key === "Escape") target.blur();
   const isEditing = target.matches("select, input:not([type=checkbox])")
     && !(target.id === "answer" && !target.value && key.length > 1);
   if (isEditing || event.altKey || event.ctrlKey || event.metaKey || !keys[key]) return;

@@ -88,7 +88,9 @@ class Model {
     const value = this.parameters[slot];
     const h = Number(`1e${Math.round(Math.log10(Math.max(Math.abs(value), 1e-3))) - 5}`);
     const [high, low] = [h, -h].map((nudge) => this.errorWith({ [slot]: value + nudge }));
-    const noise = (1e-13 * Math.abs(high)) / h + Math.abs(high + low - 2 * this.errorWith({})) * 1e-3 / h;
+    // Rounding and the error's curvature both limit how closely the two slopes can agree.
+    const bend = Math.abs(high + low - 2 * this.errorWith({}));
+    const noise = (1e-13 * Math.abs(high) + 1e-3 * bend) / h;
     return { h, high, low, noise, slope: (high - low) / (2 * h) };
   }
 
@@ -103,7 +105,7 @@ class Model {
       return `${where} has no finite result. Change the example or a weight.`;
     }
     if (this.failure) return this.failure;
-    const isGrowing = this.errors.at(-1) > 10 * this.errors[0] && this.errors.at(-1) > this.errors.at(-2);
+    const isGrowing = this.errors.at(-1) > Math.max(10 * this.errors[0], this.errors.at(-2));
     return isGrowing ? "The error is growing: the steps overshoot. Lower the rate." : "";
   }
 }

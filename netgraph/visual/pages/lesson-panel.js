@@ -1,14 +1,22 @@
 // The side panel: the boxes for the example, the rate and the weights, and the plots.
 
+/** A number that fits its box, where a cut-off exponent would mislead. */
+function short(value) {
+  const text = String(rounded(value, 4));
+  return text.length > 8 ? rounded(value, 2).toExponential() : text;
+}
+
+/** An input such as a date or a count, which needs its last digits. */
+const isLarge = (value) => Math.abs(value) >= 1000;
+
 class Panel {
   /** `changed` is called after any edit, and `check` with a weight whose name was clicked. */
   constructor(model, changed, check) {
-    Object.assign(this, { model, changed, fields: [], gradients: [], places: [] });
-    this.bind(byId("rate"), () => model.rate, (rate) => (model.rate = rate), false);
+    Object.assign(this, { model, changed, fields: [], gradients: [], places: [], drawn: [] });
+    this.bind(byId("rate"), () => model.rate, (rate) => (model.rate = rate), { restarts: false });
     data.inputs.forEach((name, k) => this.addExample(name, "X", k));
     data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
-    const isLong = (value) => Math.abs(value) >= 1000;
-    byId("example").classList.toggle("long", [...data.X, ...data.Y].flat().some(isLong));
+    byId("example").classList.toggle("long", [...data.X, ...data.Y].flat().some(isLarge));
     byId("weights").append(
       make("small"), make("small"), make("small", {}, "value"), coloured("gradient", "gradient"),
     );
@@ -33,7 +41,7 @@ class Panel {
   }
 
   /** Tie a box to a number. What is not a number is marked, and changes nothing. */
-  bind(box, read, write, restarts = true) {
+  bind(box, read, write, { restarts = true, spell = short } = {}) {
     box.addEventListener("input", () => {
       const isValid = Number.isFinite(box.valueAsNumber) && !box.validity.rangeUnderflow;
       box.ariaInvalid = !isValid;
@@ -43,8 +51,8 @@ class Panel {
       this.changed();
     });
     const refresh = () => {
-      const digits = Math.abs(read()) < 1000 ? 4 : 12; // A date or a count needs its last digits.
-      Object.assign(box, { value: rounded(read(), digits), ariaInvalid: false });
+      const value = spell(read());
+      if (box.valueAsNumber !== Number(value)) Object.assign(box, { value, ariaInvalid: false });
     };
     box.addEventListener("blur", refresh);
     this.fields.push({ box, refresh });
@@ -54,7 +62,8 @@ class Panel {
   addExample(name, table, column) {
     const row = () => this.model[table][this.model.row];
     const box = make("input", { type: "number", step: "any" });
-    this.bind(box, () => row()[column], (value) => (row()[column] = value));
+    const spell = (value) => (isLarge(value) ? String(rounded(value, 12)) : short(value));
+    this.bind(box, () => row()[column], (value) => (row()[column] = value), { spell });
     byId("example").append(make("label", {}, `${name} `, box));
   }
 
@@ -78,15 +87,20 @@ class Panel {
   show(spell, hidesError) {
     const { errors, X, row } = this.model;
     for (const { box, refresh } of this.fields) if (box !== document.activeElement) refresh();
-    data.weights.forEach(({ gradient }, k) => (this.gradients[k].textContent = spell(gradient)));
+    data.weights.forEach(({ gradient }, k) => setText(this.gradients[k], spell(gradient)));
     byId("row").selectedIndex = row;
-    const trouble = this.model.trouble();
-    if (byId("notice").textContent !== trouble) byId("notice").textContent = trouble;
+    setText(byId("notice"), this.model.trouble());
     const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
     const error = hidesError ? "?" : figure(errors.at(-1));
     const label = X.length > 1 ? "Mean E" : "E";
-    byId("progress").textContent = `${label} after ${steps}: ${error}`;
+    setText(byId("progress"), `${label} after ${steps}: ${error}`);
+
+    // The model has a new `mean` after every edit and every training step.
+    const output = byId("plotted").selectedIndex;
+    const drawn = [this.model.mean, row, output, byId("curve").clientWidth];
+    if (drawn.every((part, k) => part === this.drawn[k])) return;
+    this.drawn = drawn;
     plotErrors(errors);
-    if (X.length > 1) this.places = plotFit(this.model, byId("plotted").selectedIndex);
+    if (X.length > 1) this.places = plotFit(this.model, output);
   }
 }

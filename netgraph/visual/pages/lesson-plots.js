@@ -23,7 +23,7 @@ function ticks([low, high], least = 0) {
 }
 
 class Plot {
-  constructor(canvas, xRange, yRange, { xTicks = ticks(xRange), yTicks = ticks(yRange), xName = "" }) {
+  constructor(canvas, xRange, yRange, { xName, yTicks = ticks(yRange) }) {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
     canvas.width = width * devicePixelRatio;
     canvas.height = height * devicePixelRatio;
@@ -31,7 +31,8 @@ class Plot {
     const em = (this.em = 0.78 * parseFloat(getComputedStyle(canvas).fontSize));
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `${em}px system-ui, Arial, sans-serif`;
-    const left = Math.max(2 * em, ...yTicks.map(([, text]) => pen.measureText(text).width)) + em / 2;
+    const widths = yTicks.map(([, text]) => pen.measureText(text).width);
+    const left = Math.max(2 * em, ...widths) + em / 2;
     const [top, right, bottom] = [em / 2, width - 1, height - 1.5 * em];
     this.box = [left, top, right - left, bottom - top];
     this.x = (value) => left + ((right - left) * (value - xRange[0])) / (xRange[1] - xRange[0]);
@@ -45,7 +46,7 @@ class Plot {
     const end = right - Math.min(pen.measureText(xName).width, width / 3) - em / 2;
     let free = 0;
     pen.textAlign = "center";
-    for (const [value, text] of xTicks) {
+    for (const [value, text] of ticks(xRange)) {
       const half = pen.measureText(text).width / 2;
       if (this.x(value) - half < free || this.x(value) + half > end) continue;
       pen.fillText(text, this.x(value), bottom + 0.85 * em);
@@ -123,7 +124,8 @@ function plotFit({ X, Y, parameters, row }, output) {
     Object.assign(plot.pen, { fillStyle: COLOURS.ink, textAlign: "left" });
     plot.pen.fillText(data.inputs[1], left + plot.em / 3, top + height / 2, width / 3);
     points.forEach((point, k) => plot.dot(point, shade(targets[k], levels), 1.4 * size, COLOURS.ink));
-    title = `${name}: blue ${figure(levels[0], 3)}, orange ${figure(levels[1], 3)}. Dots: targets`;
+    const [low, high] = levels.map((level) => figure(level, 3));
+    title = `${name}: blue ${low}, orange ${high}. Dots: targets`;
   } else {
     const isCurve = data.inputs.length === 1;
     points = X.map((x, k) => [isCurve ? x[0] : predict(x), targets[k]]);
@@ -132,7 +134,9 @@ function plotFit({ X, Y, parameters, row }, output) {
     plot = new Plot(byId("fit"), xRange, extent(targets, 0.25), { xName });
     plot.line(spaced(xRange, 160).map((x) => [x, isCurve ? predict([x]) : x]), COLOURS.signal);
     for (const point of points) plot.dot(point, COLOURS.ink, size);
-    title = isCurve ? `Line: ${name}. Dots: targets` : `Targets against ${name}. Line: no error`;
+    title = isCurve
+      ? `Line: ${name}. Dots: targets`
+      : `Targets against ${name}. Line: no error`;
   }
   plot.dot(points[row], "transparent", 0.8, COLOURS.ink);
   byId("fit-title").textContent = title;

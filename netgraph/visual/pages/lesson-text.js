@@ -8,6 +8,11 @@ function make(tag, properties = {}, ...children) {
   return node;
 }
 
+/** Touch a node only if its text changes, which spares the browser a new layout. */
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
 const rounded = (value, digits) => Number(value.toPrecision(digits));
 
 /** Write a number to so many significant digits, dropping trailing zeros only if it is exact. */
@@ -27,6 +32,12 @@ function typedNumber(text) {
 }
 
 const coloured = (kind, text) => make("span", { className: kind }, text);
+
+/** A rule without its special cases, such as x = 0, unless these numbers are one of them. */
+function plainest(rule, values) {
+  const outcome = (form) => traced.rules[form.function](form.given.map(({ at }) => values[at]))[0];
+  return rule?.usual && outcome(rule.usual) === outcome(rule) ? rule.usual : rule;
+}
 
 /** The fewest digits, from four, with which a rule's numbers really give its result. */
 function digitsFor(rule, values, result) {
