@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -141,7 +141,6 @@ class Network(Graph):
         """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
         run, width = self.cached("predict", self._predictor)
         rows = as_rows(X, width, "X")
-        outputs: Floats
         outputs, problems = run(self.store.values, rows)
         if problems:
             self._check(rows, outputs, check)
@@ -231,7 +230,7 @@ class Network(Graph):
 
         return compiled
 
-    def _predictor(self) -> tuple[Any, int]:
+    def _predictor(self) -> tuple[Callable[..., tuple[Floats, int]], int]:
         return self._tapes().predictor(self), len(self.inputs)
 
     def _gradient(self, loss: str) -> Any:

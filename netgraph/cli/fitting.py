@@ -68,7 +68,7 @@ def run(
         net.metadata["ranges"] = np.column_stack([X.min(axis=0), X.max(axis=0)]).tolist()
         return net
 
-    estimator = None
+    estimator: Any = None
     try:
         with progress_bar("Fitting") as update:
             estimator = trainer.make(lambda step: update(step.progress, f"RMS {step.rms:.4g}"))

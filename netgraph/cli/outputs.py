@@ -67,7 +67,7 @@ def draw(
     if values or targets:
         outputs = net.forward(_one_row(_inputs(net, values)))
         if targets:
-            net.backward(squared(outputs, _one_row(_targets(net, targets)))[1])
+            net.backward(squared([*outputs], [*_one_row(_targets(net, targets))])[1])
     numbers = True if values else "weights"
     ng.draw(net, view, detail=detail, numbers=False if plain else numbers).save(output)
     tell(f"Wrote {output}")
@@ -109,7 +109,7 @@ def lesson(
         X, Y = Columns.of(net, table).examples(table)
     else:
         X, Y = _inputs(net, values), _targets(net, targets)
-    ng.lesson(net, X, Y, **{} if rate is None else {"rate": rate}).save(output)
+    ng.lesson(net, X, Y, rate=rate).save(output)
     tell(f"Open {output}")
 
 

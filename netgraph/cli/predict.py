@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def predict(
 def _tell_of_extrapolation(net: ng.Network, X: Floats, names: list[str]) -> None:
     ranges = as_rows(net.metadata.get("ranges", []), 2, "the model's ranges")
     if len(ranges) == len(names):
-        outside = (ranges[:, 0] > X) | (ranges[:, 1] < X)
+        outside: Any = (ranges[:, 0] > X) | (ranges[:, 1] < X)
         if count := outside.any(axis=1).sum():
             where = [
                 f"{name} ({low:g} to {high:g})"

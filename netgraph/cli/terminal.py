@@ -30,12 +30,8 @@ def show_table(rows: Iterable[Sequence[str]], labels: int = 1) -> None:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     show()
     for row in rows:
-        aligns = [str.ljust] * labels + [str.rjust] * (len(row) - labels)
-        show(
-            "  ".join(
-                align(*cell) for align, *cell in zip(aligns, row, widths, strict=True)
-            ).rstrip()
-        )
+        cells = (f"{cell:{'<' if k < labels else '>'}{widths[k]}}" for k, cell in enumerate(row))
+        show("  ".join(cells).rstrip())
 
 
 def spreadsheet_text(text: str) -> str:
