@@ -57,7 +57,7 @@ def main():
     axes.axhline(NOISE, color="0.6", linestyle=":", label="noise")
     axes.axvline(CHANGE, color="0.6", linestyle="--", label="the plant changes")
     axes.set(xlabel="step", ylabel="RMS error of the last 50 steps")
-    axes.legend(frameon=False)
+    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=4, frameon=False)
     folder.mkdir(parents=True, exist_ok=True)
     drawing.savefig(folder / "changing_plant.png", dpi=90)
 

@@ -27,6 +27,7 @@ from .sigma_pi_direct import Floats, build_direct
 _NONLINEAR = ((1.0, 1.0, 1.0), (0.5, 10.0, 0.998), (0.5, 10.0, 0.97))
 _LINEAR = ((1e-6, 1.0), (1e-6, 0.98))  # Ridge and forgetting.
 _CAUTION = 20.0  # The loss that divides a member's share by e.
+_OUTCLASSED = np.log(5)  # With five times another's errors, a member has no share.
 
 # All in rows.
 _MEMORY = 30
@@ -194,7 +195,8 @@ class Committee:
         )
 
     def _shares(self) -> Floats:
-        losses = self._scores.losses
+        behind = self._scores.behind
+        losses = np.where(behind > behind.min(axis=0) + _OUTCLASSED, np.inf, self._scores.losses)
         shares = np.exp((losses.min(axis=0) - losses) / _CAUTION)
         shares[shares < 0.01] = 0  # However small its share, a member far astray would do harm.
         return np.asarray(shares / shares.sum(axis=0))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ import netgraph as ng
 from .assembly import require_counts
 from .estimator import NetworkRegressor
 from .mixture import Bench, Mixture, Rows
-from .neurons import OFFSET, Floats, Signals
+from .neurons import OFFSET, Floats, Kind, Signals
 from .refit import Fit
 from .scaling import Scaling, in_user_units
 from .sigma_pi import add_pairs
@@ -23,8 +23,9 @@ from .sigma_pi_direct import build_direct, default_pairs, draw_hidden
 from .streaming import StreamModel
 
 _JACOBIAN_NUMBERS = 6_000_000  # Past this, the hidden layer learns from a sample of the rows.
-_MOST_WEIGHTS = 5_000
-_ROUND = 2  # Iterations between two reports.
+_MOST_WEIGHTS = 3_000
+_FREE_ITERATIONS = 8
+_CLEAR_EVIDENCE = 5.0  # The pairs must be e⁵ times likelier than the line.
 
 
 class Step(NamedTuple):
@@ -51,8 +52,8 @@ class _Pair:
 class SigmaPiRegressor(NetworkRegressor):
     """The Σ-Π network of Bodyanskiy and Kulishova, with direct synapses, on raw columns.
 
-    `fit` trains all weights by regularised least squares, and keeps the linear part alone if the
-    pairs do not promise less error on new rows. `partial_fit` learns row by row, from nothing or
+    `fit` trains all weights by regularised least squares, and keeps the linear part alone unless
+    the evidence favours the pairs. `partial_fit` learns row by row, from nothing or
     from where `fit` ended, with a `StreamModel`.
 
     Parameters
@@ -120,7 +121,7 @@ class SigmaPiRegressor(NetworkRegressor):
         core = build_direct(hidden, np.zeros((outputs, inputs + pairs + 1)), self.functions)
         hidden = hidden.reshape(pairs, -1)
         x_scaling, y_scaling = Scaling.of(X), Scaling.of(Y)
-        most = max(_JACOBIAN_NUMBERS // (weights * outputs), 2_000)
+        most = max(_JACOBIAN_NUMBERS // (weights * outputs), 500)
         chosen = random.choice(len(X), most, replace=False) if len(X) > most else slice(None)
         seen = np.ascontiguousarray(x_scaling.standardise(X[chosen]))
         rows = Rows(seen, seen, y_scaling.standardise(Y[chosen]))
@@ -128,26 +129,30 @@ class SigmaPiRegressor(NetworkRegressor):
         self.history_: list[Step] = []
         self.stop_reason_ = "interrupted"
         self._stream: StreamModel | None = None
+        self.notes_ = self._constant_columns(X, Y)
         best, least = Mixture.zero(inputs, outputs), np.inf
         try:
             with threadpool_limits(1):
                 for iteration, fit in self._rounds(rows, hidden):
-                    if (expected := float(np.mean(fit.left_out() ** 2))) < least:
-                        best, least = fit.model, expected
-                        errors = fit.errors.reshape(-1, outputs) * y_scaling.spread
-                        rms = float(np.hypot.reduce(errors.ravel()) / np.sqrt(errors.size))
-                    self.history_.append(Step(iteration, rms, iteration / self.iterations))
-                    if self.callback is not None and self.callback(self.history_[-1]):
-                        self.stop_reason_ = "callback"
+                    if (surprise := _surprise(fit)) < least:
+                        best, least, noise = fit.model, surprise, fit.noise
+                        rms = _rms(fit.errors.reshape(-1, outputs) * y_scaling.spread)
+                    if self._report(iteration, rms):
+                        reason = "callback"
                         break
                 else:
-                    reached = iteration == self.iterations
-                    self.stop_reason_ = "iteration limit" if reached else "converged"
+                    reason = "iteration limit" if iteration == self.iterations else "converged"
         finally:
             core.weights = _weights_of(best, hidden)
             names = self._input_names, self._output_names
             self.network_ = in_user_units(core, x_scaling, y_scaling, *names)
-            self.notes_ = self._notes(X, Y, len(seen), is_linear=not best.kinds)
+            if not best.kinds:
+                self.notes_.append("The pairs did not help, so the model is linear.")
+        if len(seen) < len(X):
+            self.notes_.append(f"The pairs were shaped on a sample of {len(seen):,} rows.")
+            if reason != "callback":
+                self._report(iteration, self._refit_output_layer(X, Y, noise, bool(best.kinds)))
+        self.stop_reason_ = reason
         return self
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
@@ -164,14 +169,13 @@ class SigmaPiRegressor(NetworkRegressor):
                 forgetting=self.forgetting,
                 seed=self.random_state,
             )
-        elif stream is None or self._streamed is not self.network_:
+        elif stream is None:
             stream = StreamModel.resume(self.network_, forgetting=self.forgetting)
         try:
             for row, targets in zip(X, Y, strict=True):
                 stream.learn_one(row, targets)
         finally:
             self._stream, self.network_ = stream, stream.network
-            self._streamed: ng.Network = self.network_
         return self
 
     def _plain(self, X: Any, y: Any) -> tuple[Floats, Floats] | None:
@@ -196,29 +200,47 @@ class SigmaPiRegressor(NetworkRegressor):
         fit = Fit(Bench(inputs, outputs), rows, Mixture.zero(inputs, outputs))
         fit.refit(30)
         yield 0, fit
-        model, pair = fit.model, _Pair(self.functions)
+        model, pair = fit.model, cast(Kind, _Pair(self.functions))
         for weights in hidden:
-            model = model.plus(pair, np.append(weights, np.full(outputs, 0.2)))  # type: ignore[arg-type]
+            model = model.plus(pair, np.append(weights, np.full(outputs, 0.2)))
         fit.adopt(model)
+        # What the line missed is not yet known to be noise. Decay that assumed so would shrink
+        # the pairs to nothing before they had found it, so they start with a thirtieth of that.
+        fit.noise /= 30
         for iteration in range(1, self.iterations + 1):
             gain = fit.step()
-            if iteration % _ROUND == 0:
+            if iteration % 2 == 0 and iteration >= _FREE_ITERATIONS:
                 fit.weigh_evidence()
-            is_last = iteration == self.iterations or (gain < 0.01 and iteration > 10)
-            if iteration % (2 * _ROUND) == 0 or is_last:
+            has_settled = gain < 0.01 and iteration > 2 * _FREE_ITERATIONS
+            if iteration % 4 == 0 or iteration == self.iterations or has_settled:
                 yield iteration, fit
-            if is_last:
+            if has_settled:
                 return
 
-    def _notes(self, X: Floats, Y: Floats, sample: int, is_linear: bool) -> list[str]:
+    def _refit_output_layer(self, X: Floats, Y: Floats, noise: float, with_pairs: bool) -> float:
+        """Let all the rows have their say where that is cheap. Return the RMS error on them."""
+        net = self.network_
+        unused = {
+            element.parameters["weight"]
+            for element in net.groups["output layer"].elements
+            if isinstance(element, ng.Synapse) and isinstance(element.Prev[0], ng.Multiplier)
+        }
+        only = [key for key, held in net.parameters.items() if with_pairs or held not in unused]
+        ng.OnlineLearner(net, rate=0, ridge=max(noise, 1e-12), only=only).learn_many(X, Y)
+        return _rms(net.predict(X) - Y)
+
+    def _report(self, iteration: int, rms: float) -> bool:
+        self.history_.append(Step(iteration, rms, iteration / self.iterations))
+        return self.callback is not None and bool(self.callback(self.history_[-1]))
+
+    def _constant_columns(self, X: Floats, Y: Floats) -> list[str]:
         names = [*self._input_names, *self._output_names]
         spans, first = np.append(np.ptp(X, axis=0), np.ptp(Y, axis=0)), np.append(X[0], Y[0])
-        notes = [f"{names[k]} is always {first[k]:g}." for k in np.flatnonzero(spans == 0)]
-        if sample < len(X):
-            notes.append(f"The fit used a random sample of {sample:,} of the {len(X):,} rows.")
-        if is_linear:
-            notes.append("The pairs promised no gain on new rows, so the model is linear.")
-        return notes
+        return [f"{names[k]} is always {first[k]:g}." for k in np.flatnonzero(spans == 0)]
+
+
+def _rms(errors: Floats) -> float:
+    return float(np.hypot.reduce(errors.ravel()) / np.sqrt(errors.size))
 
 
 def _weights_of(model: Mixture, unused: Floats) -> Floats:
@@ -229,3 +251,14 @@ def _weights_of(model: Mixture, unused: Floats) -> Floats:
         pairs = model.weights[linear.size :].reshape(pairs.shape)
     hidden, outer = np.hsplit(pairs, [-model.outputs])
     return np.append(hidden, np.column_stack([linear[:, :-1], outer.T, linear[:, -1]]))
+
+
+def _surprise(fit: Fit) -> float:
+    """Return minus the logarithm of the evidence for a fit, by Laplace's approximation.
+
+    Unlike an estimate of the leave-one-out error, it is not fooled by pairs that fit the noise.
+    """
+    count, decay = len(fit.errors), fit.decay
+    misfit = count / 2 * np.log(fit.cost(fit.errors, fit.model.weights) / count + 1e-300)
+    complexity = np.log(fit.factor().diagonal() / np.sqrt(decay)).sum()
+    return float(misfit + complexity + _CLEAR_EVIDENCE * bool(fit.model.kinds))

@@ -50,14 +50,17 @@ class Succession:
     def start(cls, net: ng.Network, forgetting: float | None) -> Self:
         slow, fast = (0.999, 0.97) if forgetting is None else (forgetting, forgetting)
         careful, bold = [ng.OnlineLearner(net, "sgd", rate=0, forgetting=slow)], []
+        # Only among standardised signals is a given ridge sure to make a step small, or large.
+        is_scaled = any(group.kind == "scaling" for group in net.groups.values())
         with suppress(ValueError):  # There may be no linear output layer.
-            # Only among standardised signals is a given ridge sure to make a step small.
-            if any(group.kind == "scaling" for group in net.groups.values()):
+            if is_scaled:
                 careful.insert(0, ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=300))
             bold.append(ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=1e-6))
             bold.append(ng.OnlineLearner(net, rate=0, forgetting=fast, ridge=1))
         if len(net.weights) <= KALMAN_WEIGHTS:
-            bold += (ng.OnlineLearner(net, "kalman", forgetting=f, ridge=10) for f in (slow, fast))
+            for memory in (slow, fast):
+                learner = ng.OnlineLearner(net, "kalman", forgetting=memory, ridge=10)
+                bold.append(learner if is_scaled else _in_proportion(learner))
         else:
             bold.append(ng.OnlineLearner(net, "sgd", rate=0.001))
         team = cls(careful + bold)
@@ -122,3 +125,16 @@ class Succession:
                 rival.state = numbers(entry["state"], len(rival.state))
         team._scores.restore(state["scores"])
         return team
+
+
+def _in_proportion(learner: ng.OnlineLearner) -> ng.OnlineLearner:
+    """Return a learner that doubts each weight by a tenth of itself, whatever its unit."""
+    net, snapshot = learner.network, learner.snapshot()
+
+    def doubt(weights: ArrayLike) -> Floats:
+        return (0.1 * np.abs(weights)).clip(1e-10, 1e9) ** 2
+
+    for covariance in snapshot["covariances"]:
+        covariance["diagonal"] = doubt([net.parameters[k].value for k in covariance["weights"]])
+    snapshot["ridge"] = 1 / doubt(net.weights).max(initial=0.1)
+    return ng.OnlineLearner.restore(net, snapshot)
