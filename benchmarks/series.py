@@ -1,9 +1,10 @@
 """One step ahead on series, learning online: SigmaPiRegressor beside three baselines.
 
-    python benchmarks/series.py DATA_FOLDER
+    python benchmarks/series.py DATA_FOLDER [TABLE ...]
 
-DATA_FOLDER holds series/gas_furnace.csv and series/cascaded_tanks.csv. Every model predicts a row
-from four lags of each column, and then learns it. The figure is the RMS error over the second half.
+DATA_FOLDER holds series/gas_furnace.csv and series/cascaded_tanks.csv. The last column of each
+further table is one more series. Every model predicts a row from four lags of each column, and then
+learns it. The figure is the RMS error over the second half.
 The baselines get columns standardised over the whole series; SigmaPiRegressor gets them raw.
 """
 
@@ -83,7 +84,11 @@ def compare(columns):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folder", type=Path)
-    series = all_series(parser.parse_args().folder)
+    parser.add_argument("tables", type=Path, nargs="*")
+    arguments = parser.parse_args()
+    series = all_series(arguments.folder)
+    for path in arguments.tables:
+        series[path.stem] = [ng.read_table(path).iloc[:, -1].dropna().to_numpy(float)]
     print("| Series | Last value | Linear RLS | `MLPRegressor` | `SigmaPiRegressor` | Ratio |")
     print("|---|---|---|---|---|---|")
     for name, columns in series.items():

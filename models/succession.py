@@ -132,7 +132,7 @@ def _in_proportion(learner: ng.OnlineLearner) -> ng.OnlineLearner:
     net, snapshot = learner.network, learner.snapshot()
 
     def doubt(weights: ArrayLike) -> Floats:
-        return (0.1 * np.abs(weights)).clip(1e-10, 1e9) ** 2
+        return np.asarray((0.1 * np.abs(weights)).clip(1e-10, 1e9) ** 2)
 
     for covariance in snapshot["covariances"]:
         covariance["diagonal"] = doubt([net.parameters[k].value for k in covariance["weights"]])
