@@ -2,30 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
 from threadpoolctl import threadpool_limits
 
 import netgraph as ng
 
-from .assembly import add_inputs, add_outputs
+from .assembly import add_inputs, add_outputs, require_counts
+from .cascade import cascade
+from .compression import add_compressions, compress
 from .estimator import NetworkRegressor
-from .growth import grow
-from .mixture import Bench, Mixture, Rows
-from .neurons import DEFAULT_KINDS, kinds_of
+from .mixture import Mixture, Rows
+from .neurons import Floats, kinds_of
 from .scaling import Scaling, in_user_units
+from .search import search
+from .stages import Limits, Snapshot, Stage, constant
+
+_STRATEGIES = {"refit": search, "cascade": cascade}
+_CASCADE_NEURONS = 30
+_DEFAULT_WEIGHTS = 500
+MAX_WEIGHTS = 2_000  # A step of the refit costs their number cubed.
 
 
 class Step(NamedTuple):
+    """One step of growth: its size, its RMS error on the fitted rows, and progress from 0 to 1."""
+
     neurons: int
     rms: float
     progress: float
 
 
 class Size(NamedTuple):
+    """A line of the table of error against size. `estimated_rms` is for unseen rows, or NaN."""
+
     neurons: int
     weights: int
     rms: float
@@ -34,7 +49,46 @@ class Size(NamedTuple):
 
 
 class HRBFRegressor(NetworkRegressor):
-    """A network that grows until more neurons stop helping."""
+    """A network of ridge and bump neurons that grows for as long as that helps.
+
+    Parameters
+    ----------
+    strategy : {"refit", "cascade"}
+        The default has a linear part, refits all weights as it grows, and takes its size and weight
+        decay from the data. ``"cascade"`` is the rule of Soldatova and Kayukova.
+    functions : list, optional
+        Converter classes or their lower-case names, each giving a kind of ridge neuron. With
+        ``"refit"``, the names ``"bump"`` and ``"log-bump"`` are known too.
+    max_neurons : int, optional
+        By default, as many as 500 weights allow; for ``"cascade"``, 30.
+    target_error : float, optional
+        Stop at this RMS error on the fitted rows, in the target's units.
+    iterations : int, optional
+        The limit for each refit, or for each neuron of ``"cascade"``.
+    random_state : int, Generator or None
+    n_jobs : int, optional
+        Workers for the independent fits. The result does not depend on it.
+    callback : callable, optional
+        Called with each `Step`. A true result stops growth.
+
+    Attributes
+    ----------
+    network_ : Network
+        The whole model, in the user's units. After Ctrl-C, it is the best so far.
+    sizes_ : list of Size
+        Smallest first, starting with the constant and the linear model.
+    history_ : list of Step
+    stop_reason_ : str
+    notes_ : list of str
+        What the user should know about the data or the fit.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> model = HRBFRegressor(target_error=1e-4).fit(X, np.sin(X[:, 0]))
+    >>> model.stop_reason_, model.predict([[1.0]]).round(3)
+    ('target reached', array([0.841]))
+    """
 
     def __init__(
         self,
@@ -57,47 +111,121 @@ class HRBFRegressor(NetworkRegressor):
         self.callback = callback
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        X, Y = self._validated(X, y)
-        self._x, self._y = Scaling.of(X), Scaling.of(Y)
-        X = np.ascontiguousarray(self._x.standardise(X))
-        rows = Rows(X, X, self._y.standardise(Y))
-        kinds = DEFAULT_KINDS if self.functions is None else kinds_of(self.functions, True)
-        most = 100 if self.max_neurons is None else self.max_neurons
-        bench = Bench(X.shape[1], Y.shape[1])
-        self.history_, self.notes_, self._models, sizes = [], [], [], []
-        self.stop_reason_ = "size limit"
+        """Grow a network for `y`, which has one column or several."""
+        self._check_settings()
+        biased = self.strategy == "refit"
+        kinds = None if self.functions is None else kinds_of(self.functions, biased)
+        random = self.random_state
+        if isinstance(random, np.random.RandomState):
+            random = random.randint(2**31)
+        random = np.random.default_rng(random)
+        rows = self._prepared(*self._validated(X, y), compressing=biased and kinds is None)
+        limits, start = self._limits(), constant(rows)
+        snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
+        snapshots: Iterator[Snapshot] = iter([snapshot])
+        if rows.X.size and rows.Y.size:
+            snapshots = _STRATEGIES[self.strategy](rows, kinds, limits, random, self.n_jobs)
 
-        def rms(errors: Any) -> float:
-            return float(np.sqrt(np.mean((errors.reshape(Y.shape) * self._y.spread) ** 2)))
-
-        random = np.random.default_rng(self.random_state)
+        self.history_: list[Step] = []
+        reason = "interrupted"
         try:
-            with threadpool_limits(1):
-                for model, left_out, progress in grow(
-                    rows, kinds, most, self.iterations or 15, random
-                ):
-                    step = Step(len(model.kinds), rms(bench.errors(model, rows)), progress)
-                    weights = max(np.count_nonzero(model.weights), 1)
-                    self._models.append(model)
-                    sizes.append(Size(step.neurons, int(weights), step.rms, rms(left_out), False))
+            # One thread is faster on matrices this small, and keeps the sums in one order.
+            with threadpool_limits(1), np.errstate(all="ignore"):
+                for snapshot in snapshots:
+                    step = Step(
+                        snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress
+                    )
                     self.history_.append(step)
                     if self.callback is not None and self.callback(step):
-                        self.stop_reason_ = "callback"
+                        reason = "callback"
                         break
-                    if step.rms <= (self.target_error or 1e-10 * self._y.spread.min()):
-                        self.stop_reason_ = "target reached"
-                        break
+                else:
+                    reason = snapshot.reason
         finally:
-            best = int(np.argmin([size.estimated_rms for size in sizes]))
-            self.sizes_ = [size._replace(chosen=i == best) for i, size in enumerate(sizes)]
-            self.network_ = self._network(self._models[best])
+            self._keep(snapshot, limits, reason)
         return self
 
     def network_of_size(self, neurons: int) -> ng.Network:
-        return self._network({len(model.kinds): model for model in self._models}[neurons])
+        """Return the model of `sizes_` that has this many neurons, in the user's units.
+
+        For 0 that is the linear model, unless the constant one was chosen.
+        """
+        check_is_fitted(self, "network_")
+        pairs = sorted(zip(self.sizes_, self._models, strict=True), key=lambda pair: pair[0].chosen)
+        models = {size.neurons: model for size, model in pairs}
+        if neurons not in models:
+            known = ", ".join(map(str, sorted(models)))
+            raise ValueError(f"no model has {neurons!r} neurons; choose from {known}")
+        return self._network(models[neurons])
+
+    def _check_settings(self) -> None:
+        if self.strategy not in [*_STRATEGIES]:
+            raise ValueError(f"unknown strategy {self.strategy!r}; choose refit or cascade")
+        most, target = self.max_neurons, self.target_error
+        if most is not None and not (isinstance(most, Integral) and most >= 0):
+            raise ValueError(f"max_neurons must be a whole number, 0 or more, not {most!r}")
+        if target is not None and not (isinstance(target, Real) and 0 <= target < math.inf):
+            raise ValueError(f"target_error must be a finite number, 0 or more, not {target!r}")
+        if self.iterations is not None:
+            require_counts(iterations=self.iterations)
+        if self.callback is not None and not callable(self.callback):
+            raise ValueError(f"callback must be a function or None, not {self.callback!r}")
+
+    def _prepared(self, X: Floats, Y: Floats, compressing: bool) -> Rows:
+        """Standardise the columns, and set the constant ones aside."""
+        self._x, self._y = Scaling.of(X), Scaling.of(Y)
+        self._inputs, self._outputs = (np.flatnonzero(np.ptp(t, axis=0)) for t in (X, Y))
+        if (count := (len(self._inputs) + 1) * len(self._outputs)) > MAX_WEIGHTS:
+            raise ValueError(
+                f"a linear fit of these columns needs {count:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}; use fewer inputs, or fit fewer targets at a time"
+            )
+        self.notes_ = [
+            f"The {role} {name!r} is always {table[0, column]:.15g}, so {result}."
+            for role, names, table, varying, result in [
+                ("input", self._input_names, X, self._inputs, "the model does not use it"),
+                ("target", self._output_names, Y, self._outputs, "its model is that constant"),
+            ]
+            for column, name in enumerate(names)
+            if column not in varying
+        ]
+        X = np.ascontiguousarray(self._x.standardise(X)[:, self._inputs])
+        Y = np.ascontiguousarray(self._y.standardise(Y)[:, self._outputs])
+        self._compressions, compressed = compress(X) if compressing else ({}, X)
+        return Rows(X, compressed, Y)
+
+    def _limits(self) -> Limits:
+        neurons, weights = self.max_neurons, MAX_WEIGHTS
+        if neurons is None:
+            weights = _DEFAULT_WEIGHTS
+            neurons = _CASCADE_NEURONS if self.strategy == "cascade" else weights
+        spread = np.zeros(len(self._y.spread))
+        spread[: len(self._outputs)] = self._y.spread[self._outputs]
+        return Limits(neurons, weights, self.iterations, self.target_error, spread)
+
+    def _keep(self, snapshot: Snapshot, limits: Limits, reason: str) -> None:
+        def size(stage: Stage) -> Size:
+            rms, weights = limits.rms(stage), max(stage.model.size, len(limits.spread))
+            estimate = rms * math.sqrt(stage.optimism)
+            return Size(stage.neurons, weights, rms, estimate, stage is snapshot.chosen)
+
+        self.stop_reason_ = reason
+        self.sizes_ = [size(stage) for stage in snapshot.table]
+        self._models = [stage.model for stage in snapshot.table]
+        self.network_ = self._network(snapshot.chosen.model)
+        if limits.target is not None and limits.rms(snapshot.chosen) > limits.target:
+            self.notes_.append(f"The target error of {limits.target:g} was not reached.")
 
     def _network(self, model: Mixture) -> ng.Network:
         core = ng.Network()
-        x = add_inputs(core, model.inputs)
-        add_outputs(core, model.add_to(core, x, x))
+        inputs = add_inputs(core, len(self._input_names))
+        x = [inputs[column] for column in self._inputs]
+        is_used = any(kind.compressed for kind in model.kinds)
+        compressed = add_compressions(core, x, self._compressions if is_used else {})
+        sums = dict(zip(self._outputs.tolist(), model.add_to(core, x, compressed), strict=True))
+        with core.group("output layer", "layer"):
+            for column in range(len(self._output_names)):
+                if column not in sums:
+                    sums[column] = core.neuron([], name=core.free_name("W"))
+        add_outputs(core, [sums[column] for column in sorted(sums)])
         return in_user_units(core, self._x, self._y, self._input_names, self._output_names)

@@ -18,19 +18,23 @@ Signals = Sequence[ng.TNetElement]
 OFFSET, SHAPE = -1, -2
 
 
+def fixed(value: float) -> ng.Parameter:
+    return ng.Parameter(value, frozen=True)
+
+
 def weighted_sum(
     net: ng.Network,
     sources: Signals,
     weights: Floats,
-    bias: float | None,
+    bias: float,
     name: str,
     converter: ng.Converter | None = None,
 ) -> ng.TNetElement:
-    """Add a neuron, with no synapse for a weight of zero."""
-    live = np.flatnonzero(weights)
-    bias = bias if len(live) else bias or 0.0
+    """Add a neuron, leaving out each synapse or bias that is zero."""
+    live = np.flatnonzero(weights).tolist()
+    offset = bias if bias or not live else None
     return net.neuron(
-        [sources[i] for i in live], converter, weights=weights[live], bias=bias, name=name
+        [sources[i] for i in live], converter, weights=weights[live], bias=offset, name=name
     )
 
 
@@ -40,25 +44,29 @@ class Ridge:
 
     function: type[ng.Converter]
     biased: bool = True
+    compressed: bool = False
 
     def roles(self, inputs: int) -> list[int]:
-        return [*range(inputs), *[OFFSET] * self.biased, *[SHAPE] * len(self._shape()[1])]
+        return [*range(inputs), *[OFFSET] * self.biased, *[SHAPE] * len(self._made()[1])]
+
+    def defaults(self) -> list[float]:
+        """Return the starting values of the weights whose role is SHAPE."""
+        return [parameter.value for parameter in self._made()[1]]
 
     def draw(self, random: np.random.Generator, centres: Floats, scales: Floats) -> Floats:
-        """Return weights for neurons that pass through `centres`, with slopes like `scales`."""
+        """Return weights for ridges that pass through `centres`, with slopes like `scales`."""
         slopes = random.normal(size=centres.shape) * scales
         offsets = [-(slopes * centres).sum(axis=1)] * self.biased
-        shape = np.tile([parameter.value for parameter in self._shape()[1]], (len(slopes), 1))
-        return np.column_stack([slopes, *offsets, shape])
+        return np.column_stack([slopes, *offsets, np.tile(self.defaults(), (len(slopes), 1))])
 
     def add(self, net: ng.Network, x: Signals, weights: Floats, name: str) -> ng.TNetElement:
-        converter, parameters = self._shape()
+        converter, parameters = self._made()
         for parameter, value in zip(parameters, weights[len(x) + self.biased :], strict=True):
             parameter.value = value
-        bias = weights[len(x)] if self.biased else None
+        bias = weights[len(x)] if self.biased else 0.0
         return weighted_sum(net, x, weights[: len(x)], bias, name, converter)
 
-    def _shape(self) -> tuple[ng.Converter, list[ng.Parameter]]:
+    def _made(self) -> tuple[ng.Converter, list[ng.Parameter]]:
         converter = self.function()
         parameters = dict.fromkeys(converter.parameters.values())
         if self.biased and self.function is ng.Gaussian:  # w and b shift and scale it already.
@@ -69,12 +77,13 @@ class Ridge:
 
 @dataclass(frozen=True)
 class Bump:
-    """exp(−s), or 1 / (1 + s) with `heavy` tails, where s = Σᵢ (qᵢxᵢ + bᵢ)².
+    """exp(−s), or ln(1 + s) if `logarithmic`, where s = Σᵢ (qᵢxᵢ + bᵢ)².
 
     Its weights are q₁, b₁, q₂, b₂, …
     """
 
-    heavy: bool = False
+    logarithmic: bool = False
+    compressed: bool = False
 
     def roles(self, inputs: int) -> list[int]:
         return [role for column in range(inputs) for role in (column, OFFSET)]
@@ -88,34 +97,31 @@ class Bump:
         with net.group(name, "neuron"):
             terms: list[ng.TNetElement] = []
             for i, (source, (q, b)) in enumerate(zip(x, weights.reshape(-1, 2), strict=True), 1):
-                if q or b:
-                    parts: list[ng.TNetElement] = []
-                    if q:
-                        parts.append(net.add(ng.Synapse(q, name=f"{name}.q{i}"), source))
+                parts: list[ng.TNetElement] = []
+                if q:
+                    parts.append(net.add(ng.Synapse(q, name=f"{name}.q{i}"), source))
+                if b:
                     parts.append(net.add(ng.Bias(b, name=f"{name}.b{i}")))
+                if parts:
                     gap = net.add(ng.Summator(name=f"{name}.gap{i}"), *parts)
                     terms.append(net.add(ng.Power(2, name=f"{name}.square{i}"), gap))
-            if self.heavy or not terms:
-                floor = ng.Parameter(float(self.heavy), frozen=True)
-                terms.append(net.add(ng.Bias(floor, name=f"{name}.floor")))
+            if self.logarithmic or not terms:
+                terms.append(net.add(ng.Bias(fixed(self.logarithmic), name=f"{name}.floor")))
             total = net.add(ng.Summator(name=f"{name}.sum"), *terms)
-            if self.heavy:
-                return net.add(ng.Power(-1, name=f"{name}.f"), total)
-            minus = ng.Synapse(ng.Parameter(-1, frozen=True), name=f"{name}.minus")
-            return net.add(ng.Exp(name=f"{name}.f"), net.add(minus, total))
+            if self.logarithmic:
+                return net.add(ng.Log(name=f"{name}.f"), total)
+            minus = net.add(ng.Synapse(fixed(-1), name=f"{name}.minus"), total)
+            return net.add(ng.Exp(name=f"{name}.f"), minus)
 
 
 Kind = Ridge | Bump
-
-DEFAULT_KINDS: tuple[Kind, ...] = (Ridge(ng.Tanh), Ridge(ng.Gaussian), Bump(), Bump(heavy=True))
-PAPER_FUNCTIONS = (ng.Gaussian, ng.Multiquadric, ng.Logarithmic)
 
 
 def kinds_of(functions: Any, biased: bool) -> tuple[Kind, ...]:
     """Return a kind for each converter class or name. With no bias, they are the paper's ridges."""
     named: dict[str, Kind] = {n: Ridge(f, biased) for n, f in ng.converter_classes().items()}
     if biased:
-        named |= {"bump": Bump(), "heavy-bump": Bump(heavy=True)}
+        named |= {"bump": Bump(), "log-bump": Bump(logarithmic=True)}
     kinds = []
     for function in functions if isinstance(functions, (list, tuple)) else [functions]:
         if isinstance(function, type) and issubclass(function, ng.Converter):
