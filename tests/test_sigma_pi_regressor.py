@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from joblib import parallel_backend
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LinearRegression
 from sklearn.model_selection import GridSearchCV, cross_val_score
@@ -45,7 +46,7 @@ def test_on_noisy_linear_data_it_is_as_good_as_linear(rows):
         random = np.random.default_rng(seed)
         X = random.normal(size=(rows + 500, 4))
         y = X @ [1, -1, 2, 0] + random.normal(size=len(X))
-        for errors, model in (ours, SigmaPiRegressor(iterations=40)), (linear, LinearRegression()):
+        for errors, model in (ours, SigmaPiRegressor()), (linear, LinearRegression()):
             errors.append(rms(model.fit(X[:rows], y[:rows]), X[rows:], y[rows:]))
     assert np.mean(ours) < 1.03 * np.mean(linear)
 
@@ -57,26 +58,24 @@ def test_constant_columns_get_a_note():
     assert model.notes_[:2] == ["seven is always 7.", "five is always 5."]
 
 
-def test_a_long_table_is_sampled_but_all_its_rows_count(monkeypatch):
-    monkeypatch.setattr("netgraph_models.sigma_pi_regressor._JACOBIAN_NUMBERS", 1)
+def test_a_long_table_counts_in_full():
     X = table(50_000)[0]
     X[:, 2] = np.arange(len(X)) < 3  # A sample will miss these rows.
     y = X[:, 0] * X[:, 1] + 50 * X[:, 2]
-    model = SigmaPiRegressor(pairs=4, iterations=30).fit(X, y)
-    assert "sample" in model.notes_[0]
+    model = SigmaPiRegressor(pairs=4).fit(X, y)
     assert_allclose(model.predict(X), y, rtol=0.05, atol=0.1)
     assert model.history_[-1].rms == pytest.approx(rms(model, X, y), rel=1e-3)
 
 
 def test_ctrl_c_leaves_the_best_model_so_far():
     def interrupt(step):
-        if step.iteration >= 12:
+        if step.pairs >= 4:
             raise KeyboardInterrupt
 
     model, (X, Y) = SigmaPiRegressor(6, callback=interrupt), table(200)
     with pytest.raises(KeyboardInterrupt):
         model.fit(X, Y)
-    assert (model.stop_reason_, model.notes_) == ("interrupted", [])
+    assert model.stop_reason_ == "interrupted"
     assert rms(model, X, Y) == pytest.approx(model.history_[-1].rms)
     assert model.history_[-1].rms < model.history_[0].rms / 2
 
@@ -95,11 +94,11 @@ def test_it_passes_scikit_learns_checks():
 def test_it_works_in_pipelines_and_searches_with_data_frames():
     X, Y = table(150)
     X, y = pd.DataFrame(X, columns=["flow rate", "b", "c"]), pd.Series(Y[:, 0], name="level")
-    search = GridSearchCV(SigmaPiRegressor(iterations=30), {"pairs": [1, 4]}, cv=2).fit(X, y)
+    search = GridSearchCV(SigmaPiRegressor(), {"pairs": [1, 4]}, cv=2).fit(X, y)
     net = search.best_estimator_.network_
     assert [e.name for e in net.inputs + net.outputs] == ["flow rate", "b", "c", "level"]
     assert_allclose(net.predict(X)[:, 0], search.predict(X))
-    pipeline = make_pipeline(StandardScaler(), SigmaPiRegressor(4, iterations=30))
+    pipeline = make_pipeline(StandardScaler(), SigmaPiRegressor(4))
     assert cross_val_score(pipeline, X, y, cv=2).min() > 0.95
 
 
@@ -110,3 +109,10 @@ def test_copies_go_on_alike():
     expected = model.partial_fit(X[30:], Y[30:]).predict(X)
     for twin in twins:
         assert_array_equal(twin.partial_fit(X[30:], Y[30:]).predict(X), expected)
+
+
+def test_the_result_does_not_depend_on_the_workers():
+    X, Y = table(100)
+    with parallel_backend("threading"):
+        one, two = (SigmaPiRegressor(4, n_jobs=jobs).fit(X, Y).network_ for jobs in (1, 2))
+    assert_array_equal(one.weights, two.weights)
