@@ -131,7 +131,7 @@ class SigmaPiRegressor(NetworkRegressor):
         try:
             with threadpool_limits(1), np.errstate(all="ignore"):
                 for snapshot in snapshots:
-                    chosen = _choice(snapshot)
+                    chosen = _choice(snapshot, Y.size)
                     self.history_.append(
                         Step(chosen.neurons, limits.rms(chosen), snapshot.progress)
                     )
@@ -141,7 +141,7 @@ class SigmaPiRegressor(NetworkRegressor):
                 else:
                     reason = snapshot.reason.replace("neuron", "pair")
         finally:
-            chosen = _choice(snapshot)
+            chosen = _choice(snapshot, Y.size)
             core = _core(chosen.model, spare, self.functions)
             names = self._input_names, self._output_names
             self.network_ = in_user_units(core, x_scaling, y_scaling, *names)
@@ -211,11 +211,11 @@ class SigmaPiRegressor(NetworkRegressor):
         return [f"{names[k]} is always {first[k]:g}." for k in np.flatnonzero(spans == 0)]
 
 
-def _choice(snapshot: Snapshot) -> Stage:
+def _choice(snapshot: Snapshot, targets: int) -> Stage:
     """Lean to the line. On a dozen rows, both a constant and a pair can look better by luck."""
 
     def rank(stage: Stage) -> tuple[bool, float]:
-        return not stage.model.size, stage.score + bool(stage.neurons) * (15 / stage.count) ** 2
+        return not stage.model.size, stage.score + bool(stage.neurons) * (15 / targets) ** 2
 
     return snapshot.chosen if snapshot.chosen.is_exact else min(snapshot.table, key=rank)
 
