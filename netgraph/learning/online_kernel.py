@@ -8,12 +8,10 @@ from __future__ import annotations
 
 from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
 from netgraph.tape.interpreter import extra, run_stage, unpack, word
-from netgraph.tape.jit import BUFFER, INTEGER, VALUES, WORDS, inner, kernel
+from netgraph.tape.jit import BUFFER, INTEGER, VALUES, WORDS, borrowed, inner, kernel
 from netgraph.tape.lanes import load, spread, store, times_plus, zeros
 
 RULES = ("rls", "widrow-hoff", "sgd", "kalman")
@@ -34,19 +32,6 @@ WIDTH = 4  # Vectors are padded with zeros to a multiple of this.
 
 _NOISE_MEMORY = 50  # Rows.
 _LEAST_NOISE = 1e-12
-
-
-def _without_owner(_: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        view.meminfo = view.meminfo.type(None)
-        return view._getvalue()
-
-    return array(array), generate
-
-
-# A view of an argument that counts no references: each slice and call would cost atomic writes.
-_borrowed = np.asarray if numba.config.DISABLE_JIT else intrinsic(_without_owner)
 
 
 @inner
@@ -118,7 +103,7 @@ def learn(
     words: Any, native: int, rows: int, values: Any, memory: Any, X: Any, Y: Any, out: Any
 ) -> int:
     """Predict each row into `out`, then learn from it. A row's changes are kept only if finite."""
-    words, memory = _borrowed(words), _borrowed(memory)
+    words, memory = borrowed(words), borrowed(memory)
     program, sizes, starts = unpack(words), extra(words, SIZES), extra(words, SECTIONS)
     rule, inputs, outputs, delays = word(sizes, 0), word(sizes, 1), word(sizes, 2), word(sizes, 3)
     if len(X) != rows * inputs or len(Y) != rows * outputs:

@@ -50,6 +50,11 @@ def pack(lowering: Lowering, *extras: Sequence[int]) -> NDArray[np.int32]:
     return np.concatenate([np.asarray(words, dtype=np.int32) for words in (starts, *parts)])
 
 
+def scratch_size(lowering: Lowering, rows: int) -> int:
+    """Count the numbers that `prepare` needs, with room for the registers of `rows` rows."""
+    return lowering.parameter_count + len(lowering.constants) + 8 + lowering.register_count * rows
+
+
 @inner
 def _part(words: Any, number: int) -> Any:
     return words[words[number] : words[number + 1]]
@@ -70,7 +75,6 @@ def unpack(words: Any) -> Program:
 def _interpreter(width: int) -> Callable[..., None]:
     """Make the loop for registers of `width` rows."""
 
-    @inner
     def operand(uniforms: Any, frame: Any, place: int) -> Any:
         return load(frame, place * width, width) if place >= 0 else spread(uniforms, ~place, width)
 
@@ -103,6 +107,10 @@ def _interpreter(width: int) -> Callable[..., None]:
                 store(frame, word(terms, a + 3) * width, fourth)
             store(frame, result * width, value)
 
+    # numba links by name, so two widths under one name could stand in for each other.
+    operand.__qualname__ += str(width)
+    execute.__qualname__ += str(width)
+    operand = inner(operand)
     return inner(execute)
 
 
@@ -116,13 +124,17 @@ run_block, run_row = _interpreter(LANES), _interpreter(1)
 
 
 @inner
-def prepare(program: Program, values: Any, constants: Any, uniforms: Any) -> None:
-    """Fill `uniforms` with the parameters' values, the constants and whatever follows from them."""
+def prepare(program: Program, values: Any, constants: Any, scratch: Any) -> tuple[Any, Any]:
+    """Compute the uniforms at the start of `scratch`. Return them, and the rest of it for frames."""
+    count = program.parameter_count + len(constants)
+    uniforms, rest = scratch[:count], scratch[count:]
     for slot in range(program.parameter_count):
         uniforms[slot] = values[slot]
     for slot in range(len(constants)):
         uniforms[program.parameter_count + slot] = constants[slot]
     run_row(program.setup, program.terms, uniforms, uniforms)
+    # Frames start on a cache line, so that no vector straddles two.
+    return uniforms, rest[-np.int64(rest.ctypes.data) % 64 // 8 :]
 
 
 @inner

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import sys
+import zlib
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numba
 from numba import types
 from numba.core import event
+from numba.extending import intrinsic
 
 # Kernels declare their types, so that a read-only or strided array never compiles them again.
 WORDS = types.Array(types.int32, 1, "C", readonly=True)
@@ -20,11 +23,16 @@ INTEGER = types.int64
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
+# numba's cache watches only a kernel's own file, but kernels are built from this whole folder.
+# With this in their names, a change to any of it, as in an upgrade, compiles them afresh.
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
+
 
 def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """Compile a function that Python calls, or load it from the cache."""
 
     def compiled(function: Callable[..., Any]) -> Any:
+        function.__qualname__ += f"_{_SOURCES:x}"
         with event.install_listener("numba:compile", _ANNOUNCER):
             try:
                 return numba.njit(argument_types, cache=True, **_OPTIONS)(function)
@@ -39,6 +47,19 @@ def inner(function: Callable[..., Any]) -> Callable[..., Any]:
     compiled: Callable[..., Any]
     compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
     return compiled
+
+
+def _without_owner(_: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = view.meminfo.type(None)
+        return view._getvalue()
+
+    return array(array), generate
+
+
+borrowed: Any = (lambda array: array) if numba.config.DISABLE_JIT else intrinsic(_without_owner)
+"""View a kernel's argument without counting references, which costs atomic writes at each use."""
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

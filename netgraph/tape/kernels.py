@@ -10,19 +10,23 @@ from typing import Any
 import numpy as np
 
 from netgraph.tape.interpreter import extra, prepare, run_block, run_row, unpack, word
-from netgraph.tape.jit import INTEGER, RESULTS, TABLE, VALUES, WORDS, inner, kernel
+from netgraph.tape.jit import (
+    BUFFER,
+    INTEGER,
+    RESULTS,
+    TABLE,
+    VALUES,
+    WORDS,
+    borrowed,
+    inner,
+    kernel,
+)
 from netgraph.tape.lanes import LANES, add_quarters, join, load, times_plus, zeros
 
 BAD_DATA, NAN_RESULT = 1, 2
 FRAMES = 4  # Dot products run over several frames at once, since ending one is the slow part.
 FEW_ROWS = 4  # Fewer than this are quicker one by one than as a block.
 _QUARTER = LANES // 4
-
-
-@inner
-def _aligned(memory: Any) -> Any:
-    """Skip to the start of a cache line, so that no vector straddles two."""
-    return memory[-np.int64(memory.ctypes.data) % 64 // 8 :]
 
 
 @inner
@@ -38,14 +42,13 @@ def fill(frame: Any, width: int, first: int, table: Any, start: int, rows: int) 
     return 0 if finite else BAD_DATA
 
 
-@kernel(WORDS, VALUES, VALUES, TABLE, RESULTS)
-def map_rows(words: Any, constants: Any, values: Any, X: Any, out: Any) -> int:
+@kernel(WORDS, VALUES, VALUES, TABLE, BUFFER, RESULTS)
+def map_rows(words: Any, constants: Any, values: Any, X: Any, scratch: Any, out: Any) -> int:
     """Write each row's results, which are products of a left and a right register."""
+    words, X = borrowed(words), borrowed(X)
     program, left, right = unpack(words), extra(words, 0), extra(words, 1)
-    uniforms = np.empty(program.parameter_count + len(constants))
-    prepare(program, values, constants, uniforms)
+    uniforms, frame = prepare(program, values, constants, borrowed(scratch))
     width = LANES if len(X) >= FEW_ROWS else 1
-    frame = _aligned(np.empty(program.register_count * width + 8))
     for lane in range(width):
         frame[lane] = 1.0
     problems, numbers = 0, True
@@ -106,14 +109,15 @@ def _add_dots(squares: Any, strips: Any, frames: Any, size: int, used: int, sums
         add_quarters(sums, 2 * len(squares) + 4 * strip, a)
 
 
-@kernel(WORDS, VALUES, VALUES, TABLE, TABLE, INTEGER, RESULTS)
-def sum_rows(words: Any, constants: Any, values: Any, X: Any, Y: Any, share: int, sums: Any) -> int:
+@kernel(WORDS, VALUES, VALUES, TABLE, TABLE, INTEGER, BUFFER, RESULTS)
+def sum_rows(
+    words: Any, constants: Any, values: Any, X: Any, Y: Any, share: int, scratch: Any, sums: Any
+) -> int:
     """Add each `share` of the rows' products to a row of `sums`, in the order of the tiles."""
+    words, X, Y, sums = borrowed(words), borrowed(X), borrowed(Y), borrowed(sums)
     program, squares, strips = unpack(words), extra(words, 0), extra(words, 1)
-    uniforms = np.empty(program.parameter_count + len(constants))
-    prepare(program, values, constants, uniforms)
+    uniforms, frames = prepare(program, values, constants, borrowed(scratch))
     size = program.register_count * LANES
-    frames = _aligned(np.empty(FRAMES * size + 8))
     problems = used = 0
     for start in range(0, len(X), LANES):
         frame, rows = frames[used * size :], min(LANES, len(X) - start)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
 from netgraph.tape import kernels, threads
-from netgraph.tape.interpreter import pack
+from netgraph.tape.interpreter import pack, scratch_size
 from netgraph.tape.lanes import LANES
 from netgraph.tape.lowering import Lowering
 from netgraph.tape.products import factors, tile
@@ -36,16 +36,21 @@ class RowResults:
         left, right = ([lowering.register[pair[side]] for pair in pairs] for side in (0, 1))
         self._words, self._constants = pack(lowering, left, right), np.array(lowering.constants)
         self._width = len(results)
+        self._scratch = scratch_size(lowering, 1), scratch_size(lowering, LANES)
 
     def __call__(self, values: Floats, X: NDArray[Any]) -> tuple[Floats, int]:
         """Return the results, and the kernel's flags."""
         words, constants, out = self._words, self._constants, np.empty((len(X), self._width))
         if len(X) * len(words) < _WORTH_THREADS:
-            return out, kernels.map_rows(words, constants, values, np.asarray(X, float), out)
+            scratch = np.empty(self._scratch[len(X) >= kernels.FEW_ROWS])
+            return out, kernels.map_rows(
+                words, constants, values, np.asarray(X, float), scratch, out
+            )
 
         def work(first: int, last: int) -> int:
             rows = slice(start + first * share, start + last * share)
-            return int(kernels.map_rows(words, constants, values, _floats(X[rows]), out[rows]))
+            data, scratch = _floats(X[rows]), np.empty(self._scratch[1])
+            return int(kernels.map_rows(words, constants, values, data, scratch, out[rows]))
 
         flags = 0
         for start, share, shares in _slabs(len(X), X.shape[1], len(words)):  # noqa: B007
@@ -68,6 +73,7 @@ class RowTotals:
         tiles = tile((register[a], register[b], owner) for owner, (a, b) in pairs.items())
         self._words = pack(lowering, tiles.squares, tiles.strips)
         self._constants = np.array(lowering.constants)
+        self._scratch = scratch_size(lowering, _GRAIN)
         self._owners = np.array(tiles.owners, dtype=np.intp) + 1
         self._width = len(results)
 
@@ -77,8 +83,8 @@ class RowTotals:
 
         def work(first: int, last: int) -> int:
             rows = slice(start + first * share, start + last * share)
-            data = _floats(X[rows]), _floats(Y[rows])
-            return int(kernels.sum_rows(words, constants, values, *data, share, sums[first:last]))
+            data = _floats(X[rows]), _floats(Y[rows]), share, np.empty(self._scratch)
+            return int(kernels.sum_rows(words, constants, values, *data, sums[first:last]))
 
         flags, products = 0, np.zeros(len(self._owners))
         with np.errstate(all="ignore"):

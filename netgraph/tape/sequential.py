@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.tape.interpreter import extra, pack, prepare, run_stage, unpack
-from netgraph.tape.jit import BUFFER, INTEGER, RESULTS, TABLE, VALUES, WORDS, kernel
+from netgraph.tape.interpreter import extra, pack, prepare, run_stage, scratch_size, unpack
+from netgraph.tape.jit import BUFFER, INTEGER, RESULTS, TABLE, VALUES, WORDS, borrowed, kernel
 from netgraph.tape.kernels import NAN_RESULT, fill
 from netgraph.tape.lowering import Lowering
 from netgraph.tape.native import NativeCode
@@ -25,7 +25,7 @@ _SLAB_WORK = 200_000_000  # Words times rows. Between slabs Python runs, so Ctrl
 class RowProgram:
     """A tape lowered in stages, for a kernel that calls `interpreter.run_stage` row by row.
 
-    The kernel makes ``uniforms`` with `interpreter.prepare` and a ``frame`` whose register 0 is 1,
+    The kernel needs ``uniforms``, the parameters and then `constants`, and a ``frame`` whose register 0 is 1,
     writes the tape's inputs to registers 1, 2, …, and runs the stages in order. A node listed in
     a stage is then in ``frame[register[node]]``. Unless `hoist` is set, the parameters, which are
     the first uniforms, may change at any time, and each stage reads them afresh.
@@ -70,18 +70,18 @@ class Scan:
         native, slab = program.native(len(X)), min(program.slab_rows, 100_000)
         for start in range(0, len(X), slab):
             data, results = np.asarray(X[start : start + slab], float), out[start : start + slab]
-            flags |= _scan(self._words, native, program.constants, values, data, carry, results)
+            memory = carry, np.empty(scratch_size(program.lowering, 1)), results
+            flags |= _scan(self._words, native, program.constants, values, data, *memory)
         return out, flags
 
 
-@kernel(WORDS, INTEGER, VALUES, VALUES, TABLE, BUFFER, RESULTS)
+@kernel(WORDS, INTEGER, VALUES, VALUES, TABLE, BUFFER, BUFFER, RESULTS)
 def _scan(
-    words: Any, native: int, constants: Any, values: Any, X: Any, carry: Any, out: Any
+    words: Any, native: int, constants: Any, values: Any, X: Any, carry: Any, scratch: Any, out: Any
 ) -> int:
+    words, X = borrowed(words), borrowed(X)
     program, results, carried = unpack(words), extra(words, 0), extra(words, 1)
-    uniforms = np.empty(program.parameter_count + len(constants))
-    prepare(program, values, constants, uniforms)
-    frame = np.empty(program.register_count)
+    uniforms, frame = prepare(program, values, constants, borrowed(scratch))
     frame[0] = 1.0
     problems = 0
     for row in range(len(X)):
