@@ -36,7 +36,8 @@ def grow(rows: Rows, kinds: Sequence[Kind], limits: Limits, seed: int) -> Iterat
             yield stage
             if limits.met_by(stage):
                 return
-        idle = 0 if stage.score < least - 0.005 else idle + 1
+        # Rounds grow ever dearer, so one that makes things clearly worse counts twice.
+        idle = 0 if stage.score < least - 0.005 else idle + 1 + (stage.score > least + 0.02)
         least, rounds = min(least, stage.score), rounds + 1
         if len(grown.weights) > 0.96 * limits.weights:  # Too little room is left to repay a refit.
             return

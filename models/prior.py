@@ -33,8 +33,9 @@ class Prior:
         by_output = np.repeat([_OUTER_GUESS, 1.0, _UNRESTRAINED], outputs)
         slopes = np.full(inputs, 1 / inputs)
         self._variances: Floats = np.concatenate([slopes, [1.0, 1.0], by_output])
-        # Rows lie about rows^(−1/inputs) apart, and cannot vouch for a neuron sharper than that.
-        self._sharpest = 0.5 * rows ** (2 / inputs)
+        # An even grid of this many rows has a step of √12 / rows^(1/inputs). A neuron that turns
+        # within one step would fit single rows.
+        self._sharpest = inputs * rows ** (2 / inputs) / 12
 
     def cover(self, model: Mixture) -> None:
         """Put each weight of `model` in its group."""

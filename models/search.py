@@ -73,8 +73,9 @@ def _search_sample(
 
     members = _committee_size(first, limits) if snapshot.chosen.neurons else 1
     plans = [limits] + [limits.share(members)] * (members - 2)
+    trial = int(0.75 * limits.share(max(members, 2)).weights)
     others = Parallel(jobs, return_as="generator")(
-        delayed(_run)(rows, recipes[number], plan, seeds[number])
+        delayed(_run)(rows, recipes[number], plan, seeds[number], first, trial)
         for number, plan in enumerate(plans, 1)
     )
     runs, bench = [first], Bench(*rows.widths)
@@ -94,9 +95,18 @@ def _rank(stage: Stage, limits: Limits) -> tuple[bool, float]:
     return (False, stage.neurons) if limits.met_by(stage) else (True, stage.score)
 
 
-def _run(rows: Rows, kinds: Recipe, limits: Limits, seed: int) -> list[Stage]:
+def _run(
+    rows: Rows, kinds: Recipe, limits: Limits, seed: int, first: Sequence[Stage], trial: int
+) -> list[Stage]:
+    """Grow to `trial` weights, and then on for as long as it does better than the first run did."""
+    stages = []
     with threadpool_limits(1), np.errstate(all="ignore"):  # A worker starts with neither.
-        return list(grow(rows, kinds, limits, seed))
+        for stage in grow(rows, kinds, limits, seed):
+            stages.append(stage)
+            rivals = _within(first, limits._replace(weights=int(1.15 * stage.model.size)))
+            if stage.model.size > trial and rivals and best(rivals).score < stage.score:
+                break
+    return stages
 
 
 def _snapshot(stages: Sequence[Stage], limits: Limits, progress: float) -> Snapshot:
@@ -105,7 +115,9 @@ def _snapshot(stages: Sequence[Stage], limits: Limits, progress: float) -> Snaps
     simple = [stage for stage in stages if not stage.neurons]
     sizes = sorted({stage.neurons for stage in stages} - {0})
     table = simple + [min((s for s in stages if s.neurons == size), key=rank) for size in sizes]
-    chosen = min(table, key=rank)
+    plain = best(simple)
+    sound = [s for s in table if not s.neurons or limits.met_by(s) or s.surely_beats(plain)]
+    chosen = min(sound, key=rank)
     if chosen.neurons >= limits.neurons:
         reason = "neuron limit"
     elif len(chosen.model.weights) > 0.9 * limits.weights:
@@ -143,7 +155,8 @@ def _committees(
         model = Mixture.average([member.model for member in members])
         freedom = _AVERAGED_FREEDOM * float(np.mean([member.freedom for member in members]))
         average = Stage.of(model, bench.errors(model, rows), freedom)
-        if average.squares.mean() < (1 - _DISAGREEMENT) * np.mean([m.squares for m in members]):
+        gain = 1 - average.squares.mean() / np.mean([member.squares for member in members])
+        if gain > max(_DISAGREEMENT, 4 / average.targets):  # Else the longer formula is not repaid.
             yield average
 
 

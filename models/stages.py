@@ -16,6 +16,7 @@ from .refit import Fit
 
 SAMPLE = 10_000  # Targets. Growth sees no more, which bounds its time and memory.
 _EXACT = 1e-9  # An RMS error, as a share of the target's spread.
+_ODD_ROWS = 3
 _ADAPTING = 1.2  # The price of a degree of freedom, beyond the 2 of cross-validation.
 # What a line, and any neurons, must gain over a constant, in units of the noise's variance.
 _LINE_MARGIN, _NEURON_MARGIN = 4.0, 10.0
@@ -24,11 +25,13 @@ _LINE_MARGIN, _NEURON_MARGIN = 4.0, 10.0
 class Stage(NamedTuple):
     """A model, each output's mean squared error on the fitted rows, and its degrees of freedom.
 
-    `targets` counts the numbers fitted. `decay` and `centre` are the fit's prior.
+    `tamed` is the mean square with the few largest errors cut down to the next. `targets` counts
+    the numbers fitted. `decay` and `centre` are the fit's prior.
     """
 
     model: Mixture
     squares: Floats
+    tamed: float
     targets: int
     freedom: float = math.nan
     decay: Floats = np.empty(0)
@@ -42,7 +45,10 @@ class Stage(NamedTuple):
 
     @classmethod
     def of(cls, model: Mixture, errors: Floats, freedom: float = math.nan) -> Stage:
-        return cls(model, np.mean(errors**2, axis=0), errors.size, freedom)
+        squares = errors**2
+        place = len(squares) - 1 - min(_ODD_ROWS, len(squares) // 10)
+        tamed = np.minimum(squares, np.partition(squares, place, axis=0)[place]).sum()
+        return cls(model, squares.mean(axis=0), tamed / max(errors.size, 1), errors.size, freedom)
 
     @property
     def neurons(self) -> int:
@@ -74,7 +80,12 @@ class Stage(NamedTuple):
         if not self.neurons:
             margin = _LINE_MARGIN * bool(self.model.size) + _ADAPTING * self.freedom
         estimate = max(self.squares.mean(), _EXACT**2) * self.optimism
-        return math.log(estimate) + margin / self.targets
+        return math.log(estimate) + margin / (self.targets - self.freedom * bool(self.neurons))
+
+    def surely_beats(self, other: Stage) -> bool:
+        """Whether this scores better even without a few odd rows, which a neuron can memorise."""
+        mine, theirs = (s._replace(squares=np.array([s.tamed])).score for s in (self, other))
+        return mine < theirs
 
 
 class Limits(NamedTuple):
