@@ -99,8 +99,8 @@ def contenders(inputs):
         max_iter=2000,
         random_state=0,
     )
-    smoothings = {"smoothing": 10.0 ** np.arange(-3, 3)}
-    tuned = GridSearchCV(Interpolator(), smoothings, cv=KFold(5, shuffle=True, random_state=0))
+    grid = {"kernel": ["linear", "thin_plate_spline", "cubic"], "smoothing": np.logspace(-4, 2, 7)}
+    tuned = GridSearchCV(Interpolator(), grid, cv=KFold(5, shuffle=True, random_state=0))
     return {
         "netgraph": HRBFRegressor(),
         "cascade": HRBFRegressor(strategy="cascade"),
@@ -109,7 +109,7 @@ def contenders(inputs):
         "tanh-lbfgs": standardised(tanh),
         "rbf": standardised(tuned),
         "gaussian-process": standardised(GaussianProcessRegressor(kernel)),
-        "boosted-trees": HistGradientBoostingRegressor(random_state=0),
+        "boosted-trees": HistGradientBoostingRegressor(max_iter=500, random_state=0),
     }
 
 

@@ -16,7 +16,7 @@ from .neurons import Floats, Kind, Ridge
 from .stages import Limits, Snapshot, Stage, constant, least_squares_line
 
 PAPER_KINDS = tuple(Ridge(f, biased=False) for f in (ng.Gaussian, ng.Multiquadric, ng.Logarithmic))
-_ITERATIONS = 50
+_ITERATIONS = 25  # With no weight decay, longer training bends neurons too sharply.
 _LEAST_GAIN = 1e-6  # A share of H.
 _STARTS = 20
 

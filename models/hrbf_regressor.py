@@ -28,6 +28,7 @@ _STRATEGIES = {"refit": search, "cascade": cascade}
 _CASCADE_NEURONS = 30
 _DEFAULT_WEIGHTS = 500
 MAX_WEIGHTS = 2_000  # A step of the refit costs their number cubed.
+MAX_TARGETS = 100
 
 
 class Step(NamedTuple):
@@ -175,6 +176,11 @@ class HRBFRegressor(NetworkRegressor):
         """Standardise the columns, and set the constant ones aside."""
         self._x, self._y = Scaling.of(X), Scaling.of(Y)
         self._inputs, self._outputs = (np.flatnonzero(np.ptp(t, axis=0)) for t in (X, Y))
+        if len(self._outputs) > MAX_TARGETS:
+            raise ValueError(
+                f"there are {len(self._outputs):,} targets, and the limit is {MAX_TARGETS}; "
+                "fit fewer at a time"
+            )
         if (count := (len(self._inputs) + 1) * len(self._outputs)) > MAX_WEIGHTS:
             raise ValueError(
                 f"a linear fit of these columns needs {count:,} weights, and the limit is "

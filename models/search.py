@@ -37,7 +37,7 @@ def search(
 ) -> Iterator[Snapshot]:
     """Yield the state of the search after each step. With no `kinds`, use the default recipes."""
     recipes = [kinds] * len(_RECIPES) if kinds else _RECIPES
-    most = max(SAMPLE // rows.Y.shape[1], 3 * rows.X.shape[1], 1000)
+    most = max(SAMPLE // rows.Y.shape[1], 3 * rows.X.shape[1], 200)
     is_long = len(rows.X) > most
     sample = rows.take(random.choice(len(rows.X), most, replace=False)) if is_long else rows
     for snapshot in _search_sample(sample, recipes, limits, random, jobs):
@@ -59,7 +59,8 @@ def _search_sample(
         return
     simple.append(line(rows))
     yield (snapshot := _snapshot(simple, limits, 0.0)._replace(latest=simple[-1]))
-    if limits.met_by(snapshot.chosen) or not limits.neurons:
+    has_room = limits.neurons and len(simple[0].model.weights) < limits.weights
+    if limits.met_by(snapshot.chosen) or not has_room:
         return
 
     # The first run stays in this process: it reports as it goes, and sets the size of the others.

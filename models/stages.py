@@ -16,7 +16,6 @@ from .refit import Fit
 
 SAMPLE = 10_000  # Targets. Growth sees no more, which bounds its time and memory.
 _EXACT = 1e-9  # An RMS error, as a share of the target's spread.
-_ODD_ROWS = 3
 _ADAPTING = 1.2  # The price of a degree of freedom, beyond the 2 of cross-validation.
 # What a line, and any neurons, must gain over a constant, in units of the noise's variance.
 _LINE_MARGIN, _NEURON_MARGIN = 4.0, 10.0
@@ -46,7 +45,7 @@ class Stage(NamedTuple):
     @classmethod
     def of(cls, model: Mixture, errors: Floats, freedom: float = math.nan) -> Stage:
         squares = errors**2
-        place = len(squares) - 1 - min(_ODD_ROWS, len(squares) // 10)
+        place = len(squares) - 1 - _odd_rows(len(squares))
         tamed = np.minimum(squares, np.partition(squares, place, axis=0)[place]).sum()
         return cls(model, squares.mean(axis=0), tamed / max(errors.size, 1), errors.size, freedom)
 
@@ -125,6 +124,10 @@ class Snapshot(NamedTuple):
     reason: str
 
 
+def _odd_rows(rows: int) -> int:
+    return min(3, rows // 10)
+
+
 def best(stages: Iterable[Stage]) -> Stage:
     return min(stages, key=lambda stage: stage.score)
 
@@ -151,7 +154,11 @@ def least_squares_line(rows: Rows) -> Stage:
 
 def line(rows: Rows) -> Stage:
     """Return the plain linear fit, or one with weight decay where that is clearly better."""
-    plain = least_squares_line(rows)
+    plain, bench = least_squares_line(rows), Bench(*rows.widths)
+    # Odd rows tilt the line. Neurons could absorb them, so the line may do without them too.
+    order = np.argsort(np.sum(bench.errors(plain.model, rows) ** 2, axis=1))
+    steady = least_squares_line(rows.take(order[: len(order) - _odd_rows(len(order))])).model
+    plain = plain._replace(tamed=Stage.of(steady, bench.errors(steady, rows)).tamed)
     if plain.targets > min(100 * plain.freedom, SAMPLE):  # With so many rows, decay changes little.
         return plain
     decayed = Stage.reached_by(Fit.linear(rows))

@@ -41,6 +41,13 @@ def test_a_noisy_line_gives_the_least_squares_line_and_noise_a_constant(seed):
     np.testing.assert_allclose(HRBFRegressor().fit(X, noise).predict(X), noise.mean())
 
 
+def test_outliers_do_not_earn_a_neuron(random):
+    X = random.normal(size=(100, 4))
+    y = X.sum(axis=1) + random.normal(0, 0.1, 100)
+    y[:2] += 3
+    assert chosen(HRBFRegressor().fit(X, y)).neurons == 0
+
+
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_constant_columns(strategy):
     X, y = sample()

@@ -123,6 +123,8 @@ def test_bad_settings_are_named(settings, message):
 def test_too_many_columns_are_refused():
     with pytest.raises(ValueError, match="3,001 weights, and the limit is 2,000"):
         HRBFRegressor().fit(np.random.default_rng(0).random((5, 3000)), np.arange(5))
+    with pytest.raises(ValueError, match="101 targets, and the limit is 100"):
+        HRBFRegressor().fit([[0], [1]], np.arange(202).reshape(2, -1))
 
 
 @pytest.mark.parametrize("strategy", STRATEGIES)
