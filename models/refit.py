@@ -109,6 +109,13 @@ class Fit:
         rise = np.sum(self.bench.errors(model, self.rows) ** 2) - np.sum(self.errors**2)
         return model if rise < self.noise else self.model
 
+    def left_out(self) -> float:
+        """Return the mean squared leave-one-out error, for the model linearised in its weights."""
+        whitened = blas.dtrmm(1.0, self.inverse_root(), self.J.T, lower=True)
+        leverages = np.einsum("ij,ij->j", whitened, whitened)
+        errors = self.errors / np.maximum(1 - leverages, 1e-3)
+        return float(np.mean(np.minimum(errors**2, np.max(self.rows.Y**2))))
+
     def factor(self) -> Floats:
         """Return the Cholesky factor of the cost's curvature."""
         return _cholesky(self._curvature, self.decay)

@@ -158,7 +158,7 @@ def _committees(
         average = Stage.of(model, bench.errors(model, rows), freedom)
         gain = 1 - average.squares.mean() / np.mean([member.squares for member in members])
         if gain > max(_DISAGREEMENT, 4 / average.targets):  # Else the longer formula is not repaid.
-            yield average
+            yield average._replace(left_out=(1 - gain) * sum(m.left_out for m in members) / count)
 
 
 def _on_all_rows(snapshot: Snapshot, rows: Rows, limits: Limits) -> Snapshot:

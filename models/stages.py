@@ -15,7 +15,7 @@ from .neurons import Floats
 from .refit import Fit
 
 SAMPLE = 10_000  # Targets. Growth sees no more, which bounds its time and memory.
-_EXACT = 1e-9  # An RMS error, as a share of the target's spread.
+_EXACT, _CLOSE = 1e-9, 0.03  # RMS errors, as shares of the target's spread.
 _ADAPTING = 1.2  # The price of a degree of freedom, beyond the 2 of cross-validation.
 # What a line, and any neurons, must gain over a constant, in units of the noise's variance.
 _LINE_MARGIN, _NEURON_MARGIN = 4.0, 10.0
@@ -24,8 +24,16 @@ _LINE_MARGIN, _NEURON_MARGIN = 4.0, 10.0
 class Stage(NamedTuple):
     """A model, each output's mean squared error on the fitted rows, and its degrees of freedom.
 
-    `tamed` is the mean square with the few largest errors cut down to the next. `targets` counts
-    the numbers fitted. `decay` and `centre` are the fit's prior.
+    Attributes
+    ----------
+    tamed : float
+        The mean square with the few largest errors cut down to the next.
+    targets : int
+        How many numbers were fitted.
+    left_out : float
+        The mean squared leave-one-out error, where it is known.
+    decay, centre : array
+        The prior, for going on with the fit.
     """
 
     model: Mixture
@@ -33,6 +41,7 @@ class Stage(NamedTuple):
     tamed: float
     targets: int
     freedom: float = math.nan
+    left_out: float = 0.0
     decay: Floats = np.empty(0)
     centre: Floats = np.empty(0)
 
@@ -40,7 +49,7 @@ class Stage(NamedTuple):
     def reached_by(cls, fit: Fit) -> Stage:
         model = fit.tidied()
         stage = cls.of(model, fit.bench.errors(model, fit.rows), fit.freedom)
-        return stage._replace(decay=fit.decay, centre=fit.prior.centre)
+        return stage._replace(left_out=fit.left_out(), decay=fit.decay, centre=fit.prior.centre)
 
     @classmethod
     def of(cls, model: Mixture, errors: Floats, freedom: float = math.nan) -> Stage:
@@ -68,23 +77,29 @@ class Stage(NamedTuple):
         share = self.freedom / max(self.targets, 1)
         if not share < 1:
             return math.nan
-        return math.exp(_ADAPTING * share * bool(self.neurons)) / (1 - share) ** 2
+        factor = math.exp(_ADAPTING * share * bool(self.neurons)) / (1 - share) ** 2
+        # Leaving rows out exposes neurons that memorise outliers. It is erratic, though, and the
+        # more so for a close fit, so it counts only where it is far the larger.
+        square = float(self.squares.mean()) if self.neurons else 0.0
+        return max(factor, 0.7 * self.left_out / square) if square > _CLOSE**2 else factor
 
     @property
     def score(self) -> float:
         """The log of the estimated error, plus a margin against luck. Less is better."""
         if math.isnan(self.optimism):
             return math.inf
-        margin = _NEURON_MARGIN
-        if not self.neurons:
-            margin = _LINE_MARGIN * bool(self.model.size) + _ADAPTING * self.freedom
-        estimate = max(self.squares.mean(), _EXACT**2) * self.optimism
-        return math.log(estimate) + margin / (self.targets - self.freedom * bool(self.neurons))
+        if self.neurons:
+            margin = _NEURON_MARGIN / (self.targets - self.freedom / 2)
+        else:
+            margin = (
+                _LINE_MARGIN * bool(self.model.size) + _ADAPTING * self.freedom
+            ) / self.targets
+        return math.log(max(self.squares.mean(), _EXACT**2) * self.optimism) + margin
 
     def surely_beats(self, other: Stage) -> bool:
-        """Whether this scores better even without a few odd rows, which a neuron can memorise."""
-        mine, theirs = (s._replace(squares=np.array([s.tamed])).score for s in (self, other))
-        return mine < theirs
+        """Whether this is also better with each row left out, and with the odd rows tamed."""
+        mine, theirs = (s._replace(squares=np.array([s.tamed]), left_out=0) for s in (self, other))
+        return mine.score < theirs.score and self.left_out < math.exp(other.score)
 
 
 class Limits(NamedTuple):

@@ -41,10 +41,11 @@ def test_a_noisy_line_gives_the_least_squares_line_and_noise_a_constant(seed):
     np.testing.assert_allclose(HRBFRegressor().fit(X, noise).predict(X), noise.mean())
 
 
-def test_outliers_do_not_earn_a_neuron(random):
-    X = random.normal(size=(100, 4))
-    y = X.sum(axis=1) + random.normal(0, 0.1, 100)
-    y[:2] += 3
+@pytest.mark.parametrize("rows", [100, 300])
+def test_outliers_do_not_earn_a_neuron(random, rows):
+    X = random.normal(size=(rows, 4))
+    y = X.sum(axis=1) + random.normal(0, 0.1, rows)
+    y[: rows // 50] += 3
     assert chosen(HRBFRegressor().fit(X, y)).neurons == 0
 
 
