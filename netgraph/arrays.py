@@ -1,11 +1,23 @@
 """Checks of the arrays that users pass in."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Ends: TypeAlias = Sequence[Any] | int
+"""A network's inputs or outputs, or just how many numbers are wanted."""
+
+
+def by_name(data: Any, ends: Ends) -> Any:
+    """Put a DataFrame, Series or dict in the order of `ends`, if it has all of their names."""
+    if hasattr(data, "keys") and not isinstance(ends, int) and ends:
+        names = [end.name for end in ends]
+        if all(name in data for name in names):
+            return np.transpose([data[n] for n in names]) if isinstance(data, dict) else data[names]
+    return data
 
 
 def as_numbers(data: ArrayLike, label: str) -> NDArray[Any]:
@@ -21,18 +33,19 @@ def as_numbers(data: ArrayLike, label: str) -> NDArray[Any]:
     return array
 
 
-def as_row(data: ArrayLike, width: int, label: str) -> Floats:
-    """Return `width` finite numbers."""
-    row = np.atleast_1d(as_numbers(data, label))
+def as_row(data: ArrayLike, ends: Ends, label: str) -> Floats:
+    """Return one finite number for each of `ends`."""
+    row, width = as_numbers(by_name(data, ends), label), _count(ends)
+    row = row if row.ndim else row[None]
     if row.shape != (width,):
         raise ValueError(f"{label} must hold {width} number(s), but has shape {row.shape}")
     require_finite(row, label)
     return row.astype(float, copy=False)
 
 
-def as_rows(data: ArrayLike, width: int, label: str) -> NDArray[Any]:
-    """Return a table of `width` columns. A flat list is one column, or else one row."""
-    rows = as_numbers(data, label)
+def as_rows(data: ArrayLike, ends: Ends, label: str) -> NDArray[Any]:
+    """Return a table with a column for each of `ends`. A flat list is one column, or one row."""
+    rows, width = as_numbers(by_name(data, ends), label), _count(ends)
     if rows.ndim == 1 and width and (width == 1 or len(rows) in (0, width)):
         return rows.reshape(-1, width)
     if rows.ndim != 2 or rows.shape[1] != width:
@@ -41,13 +54,17 @@ def as_rows(data: ArrayLike, width: int, label: str) -> NDArray[Any]:
 
 
 def as_examples(
-    X: ArrayLike, Y: ArrayLike, inputs: int, outputs: int
+    X: ArrayLike, Y: ArrayLike, inputs: Ends, outputs: Ends
 ) -> tuple[NDArray[Any], NDArray[Any]]:
     """Return a table of inputs and a table of targets, with the same number of rows."""
     X, Y = as_rows(X, inputs, "X"), as_rows(Y, outputs, "Y")
     if len(X) != len(Y):
         raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
     return X, Y
+
+
+def _count(ends: Ends) -> int:
+    return ends if isinstance(ends, int) else len(ends)
 
 
 def require_finite(array: NDArray[Any], label: str) -> None:

@@ -39,7 +39,7 @@ def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1
     """
     random = np.random.default_rng(0)
     rows = random.normal(size=(_ROWS, len(net.inputs))) if X is None else X
-    rows = as_rows(rows, len(net.inputs), "X").astype(float)
+    rows = as_rows(rows, net.inputs, "X").astype(float)
     require_finite(rows, "X")
     values = net.store.values[: net.store.size].tolist()
     for number, row in enumerate(rows.tolist()):

@@ -19,21 +19,21 @@ def predictor(net: Graph) -> RowResults:
     return RowResults(trace.tape, trace.nodes(trace.outputs))
 
 
-def trace_error(net: Graph, loss: Loss) -> tuple[Trace, Signal, Duals]:
+def trace_error(net: Graph, loss: Loss, guarded: bool) -> tuple[Trace, Signal, Duals]:
     """Trace both walks. The inputs go on with the targets, then the duals from the next step."""
     trace = Trace(net)
     error, seeds = loss(trace.outputs, trace.new_inputs(len(net.outputs)))
-    return trace, error, trace.backward(seeds, trace.new_inputs(len(net.delays)))
+    return trace, error, trace.backward(seeds, trace.new_inputs(len(net.delays)), guarded)
 
 
-def gradient(net: Graph, loss: Loss) -> RowTotals:
+def gradient(net: Graph, loss: Loss, guarded: bool) -> RowTotals:
     """The totals are the error, then its derivative by each weight."""
-    trace, error, duals = trace_error(net, loss)
+    trace, error, duals = trace_error(net, loss, guarded)
     by_weights = [duals.parameters[slot] for slot in net.weight_slots]
     return RowTotals(trace.tape, trace.nodes([error, *by_weights]))
 
 
-def jacobian(net: Graph, wrt: str) -> RowResults:
+def jacobian(net: Graph, wrt: str, guarded: bool) -> RowResults:
     """The results are the derivatives of each output in turn, from one dual walk for each.
 
     Delays add their next values to the outputs, and their held values to the weights.
@@ -43,7 +43,7 @@ def jacobian(net: Graph, wrt: str) -> RowResults:
     for line in range(outputs + len(net.delays)):
         seeds = [SILENT] * (outputs + len(net.delays))
         seeds[line] = 1.0
-        duals = trace.backward(seeds[:outputs], seeds[outputs:])
+        duals = trace.backward(seeds[:outputs], seeds[outputs:], guarded)
         by_weights = [duals.parameters[slot] for slot in slots]
         derivatives += duals.inputs if wrt == "inputs" else by_weights + duals.state
     return RowResults(trace.tape, trace.nodes(derivatives))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from itertools import compress
 from typing import Any
 
 import networkx as nx
@@ -57,10 +58,13 @@ def explain(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> NotFinit
 
 def _blame_dual(walk: Walk, row: int) -> NotFiniteError | None:
     route = walk.route
-    duals = walk.backward([1.0] * len(route.outputs), [1.0] * len(route.next_state))
+    duals = walk.backward([1.0] * len(route.outputs), [1.0] * len(route.next_state), guarded=True)
     if not all(map(math.isfinite, duals.parameters + duals.inputs + duals.state)):
         for element, place, _ in walk.steps_back:
-            for signal in element._sent or ():
+            matters = [True] * len(element.Prev) + [
+                not p.frozen for p in element.parameters.values()
+            ]
+            for signal in compress(element._sent or (), matters):
                 if not math.isfinite(signal):
                     return _error("BAction", element, signal, walk.received[place], row)
     return None

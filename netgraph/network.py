@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -88,7 +89,7 @@ class Network(Graph):
 
     def forward(self, x: ArrayLike) -> Floats:
         """Call every FAction on one row of inputs, and return the outputs. Delays step on."""
-        inputs = as_row(x, len(self.inputs), "x").tolist()
+        inputs = as_row(x, self.inputs, "x").tolist()
         values, delays = self.store.values[: self.store.size].tolist(), self.delays
         self._latest = None
         walk = Walk(route_of(self), values + inputs + (self.state.tolist() if delays else []))
@@ -110,6 +111,8 @@ class Network(Graph):
         seeds = as_row(duals, len(self.outputs), "duals").tolist()
         later = [] if advanced is None else as_row(advanced, len(self.delays), "advanced").tolist()
         result = walk.backward(seeds, later)
+        if math.isnan(sum(result.parameters) + sum(result.inputs)):
+            result = walk.backward(seeds, later, guarded=True)
         for delay, dual in zip(self.delays, result.state, strict=True):
             if delay in at_start:
                 result.parameters[delay.parameters["initial"].slot] += dual
@@ -139,8 +142,8 @@ class Network(Graph):
 
     def predict(self, X: ArrayLike, *, check: bool = True) -> Floats:
         """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
-        run, width = self.cached("predict", self._predictor)
-        rows = as_rows(X, width, "X")
+        rows = as_rows(X, self.inputs, "X")
+        run: Callable[..., tuple[Floats, int]] = self._tape("predictor")
         outputs, problems = run(self.store.values, rows)
         if problems:
             self._check(rows, outputs, check)
@@ -150,25 +153,32 @@ class Network(Graph):
         self, X: ArrayLike, Y: ArrayLike, loss: str = "squared", *, check: bool = True
     ) -> tuple[float, Floats]:
         """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error²."""
-        run = self.cached(("gradient", loss), lambda: self._gradient(loss))
-        X, Y = as_examples(X, Y, len(self.inputs), len(self.outputs))
-        totals, problems = run(self.store.values, X, Y)
-        if problems:
-            require_finite(X, "X")
-            require_finite(Y, "Y")
-        if check and np.isnan(totals).any():
-            raise self.diagnose(X)
+        X, Y = as_examples(X, Y, self.inputs, self.outputs)
+        for guarded in (False, True):
+            totals, problems = self._tape("gradient", named_loss(loss), guarded)(
+                self.store.values, X, Y
+            )
+            if problems:
+                require_finite(X, "X")
+                require_finite(Y, "Y")
+            if not np.isnan(totals).any():
+                break
+        else:
+            if check:
+                raise self.diagnose(X)
         return float(totals[0]), totals[1:]
 
     def jacobian(self, X: ArrayLike, wrt: str = "weights", *, check: bool = True) -> Floats:
         """Return each output's derivatives, with shape (rows, outputs, weights or inputs)."""
         if wrt not in ("weights", "inputs"):
             raise ValueError(f"wrt must be 'weights' or 'inputs', not {wrt!r}")
-        X = as_rows(X, len(self.inputs), "X")
+        X = as_rows(X, self.inputs, "X")
         columns = len(self.inputs if wrt == "inputs" else self.weight_slots)
         if not self.delays:
-            run = self.cached(("jacobian", wrt), lambda: self._tapes().jacobian(self, wrt))
-            result, problems = run(self.store.values, X)
+            result, problems = self._tape("jacobian", wrt, False)(self.store.values, X)
+            if problems:
+                require_finite(X, "X")
+                result, problems = self._tape("jacobian", wrt, True)(self.store.values, X)
         elif wrt == "inputs":
             raise ValueError("wrt='inputs' is refused with delays: earlier rows' inputs count too")
         else:
@@ -182,20 +192,19 @@ class Network(Graph):
 
     def jacobian_blocks(self, X: ArrayLike) -> Iterator[tuple[slice, Floats]]:
         """Yield ``(rows, Jacobian of those rows)`` in bounded memory. NaNs pass unchecked."""
-        X = as_rows(X, len(self.inputs), "X")
+        X = as_rows(X, self.inputs, "X")
         outputs, weights, delays = len(self.outputs), len(self.weight_slots), len(self.delays)
         size = max(_BLOCK_NUMBERS // max((outputs + delays) * (weights + delays), 1), 32)
         slices = [slice(start, start + size) for start in range(0, len(X), size)]
         if delays:
-            chain = self.cached("jacobian", lambda: self._tapes().jacobian_chain(self))
-            blocks = chain(self.store.values, (X[rows] for rows in slices))
+            blocks = self._tape("jacobian_chain")(self.store.values, (X[rows] for rows in slices))
         else:
             blocks = (self.jacobian(X[rows], check=False) for rows in slices)
         return zip(slices, blocks, strict=True)
 
     def diagnose(self, X: ArrayLike) -> NotFiniteError:
         """Return an error that names the first row and element with a result that is not finite."""
-        X = as_rows(X, len(self.inputs), "X")
+        X = as_rows(X, self.inputs, "X")
         suspects = _rows_where(~np.isfinite(self.predict(X, check=False)))
         for rows, block in () if len(suspects) else self.jacobian_blocks(X):
             if len(suspects := rows.start + _rows_where(~np.isfinite(block))):
@@ -218,23 +227,16 @@ class Network(Graph):
         if check and len(suspects := _rows_where(np.isnan(results))):
             raise explain(self, X, suspects)
 
-    def _tapes(self) -> Any:
-        """Import the module that builds this network's tapes, and numba with it."""
+    def _tape(self, *key: Any) -> Any:
+        """Return a cached tape. The key is the name of its builder, and then the settings."""
+        return self.cached(key, lambda: self._trace(*key))
+
+    def _trace(self, builder: str, *settings: Any) -> Any:
         if not self.outputs:
             raise WiringError("the network has no output; add one with net.output(name, element)")
-        if self.delays:
-            from netgraph import through_time
-
-            return through_time
-        from netgraph import compiled
-
-        return compiled
-
-    def _predictor(self) -> tuple[Callable[..., tuple[Floats, int]], int]:
-        return self._tapes().predictor(self), len(self.inputs)
-
-    def _gradient(self, loss: str) -> Any:
-        return self._tapes().gradient(self, named_loss(loss))
+        # These modules bring numba with them, so they load only now.
+        module = import_module("netgraph.through_time" if self.delays else "netgraph.compiled")
+        return getattr(module, builder)(self, *settings)
 
 
 def _rows_where(marked: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -51,10 +51,12 @@ class Trace:
         self.made_inputs += inputs
         return inputs
 
-    def backward(self, seeds: Sequence[Signal], advanced: Sequence[Signal] = ()) -> Duals:
+    def backward(
+        self, seeds: Sequence[Signal], advanced: Sequence[Signal] = (), guarded: bool = False
+    ) -> Duals:
         """Add a walk of the dual graph to the tape."""
         with _explained():
-            return self.walk.backward(seeds, advanced)
+            return self.walk.backward(seeds, advanced, guarded)
 
     def nodes(self, signals: Iterable[Signal]) -> list[int]:
         """Return the tape's node for each signal, which may be a plain number."""

@@ -111,8 +111,15 @@ class Walk:
         self.outputs = [signals[place] for place in route.outputs]
         self.next_state = [signals[place] for place in route.next_state]
 
-    def backward(self, seeds: Sequence[Signal], advanced: Sequence[Signal] = ()) -> Duals:
-        """Walk the dual graph from the outputs' `seeds` and what the next step's delays sent."""
+    def backward(
+        self, seeds: Sequence[Signal], advanced: Sequence[Signal] = (), guarded: bool = False
+    ) -> Duals:
+        """Walk the dual graph from the outputs' `seeds` and what the next step's delays sent.
+
+        When `guarded`, an element that receives exactly zero sends zeros, even if its gain has
+        overflowed, as exp's does far out in 1 / (1 + exp(-x)). That is slower, so it is tried only
+        after a NaN.
+        """
         route, received, convert = self.route, self.received, self._convert
         duals = [SILENT] * len(received)
         for place, seed in zip(route.outputs + route.next_state, [*seeds, *advanced], strict=False):
@@ -134,6 +141,8 @@ class Walk:
                         f"BAction of {element!r} must return a tuple of {len(reads)} dual "
                         f"signal(s), one for each source and parameter, not {sent!r}"
                     )
+                if guarded:
+                    sent = tuple(np.where(dual == 0, 0.0, signal) for signal in sent)
                 element._sent = sent
                 # A branch point, or a shared parameter, is a summator in the dual graph.
                 for at, source in enumerate(reads):

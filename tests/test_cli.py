@@ -263,6 +263,7 @@ def test_a_third_partys_model_and_element(folder):
 
     assert netgraph("fit cubes.csv --model cubic --set start=5").returncode == 0
     assert "'Cube'" in netgraph("export out/model.json").stderr
+    assert "is an input" in netgraph("export out/model.json --import cubic -o cubic.py").stderr
     last = netgraph("predict out/model.json cubes.csv --import cubic").stdout.split(",")[-1]
     assert float(last) == pytest.approx(1024)
 
@@ -281,3 +282,34 @@ def test_version_and_help(run):
     assert run("--version").out == f"netgraph {ng.__version__}\n"
     for command in ("demo", "fit", "predict", "stream", "draw", "lesson", "export"):
         assert "Example" in run(command, "--help").out
+
+
+def test_predict_passes_codes_and_years_through(run):
+    ng.save(ng.from_formula("2*month"), "model.json")
+    table = "code,stamp,year,month\n00123,1700000000123456789,1880,05\n"
+    assert (
+        run("predict", "model.json", "-", stdin=table).out.splitlines()[1]
+        == table.split()[1] + ",10.0"
+    )
+    assert run("predict", "model.json", "-", stdin="1\n2\n").out.startswith(
+        "month,y_predicted\n1,2.0"
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "note"),
+    [
+        ("sample,x,y\n#1,1,2\nS2,2,2\nS3,1,1\n", "comments are left out: 1, from line 2"),
+        ("x,y\nERR,OVF\n1,2\n2,4\n", "Line 2 is taken as the header"),
+        ("x,z,y\n1,3 mm,2\n2,4 mm,4\n", "'z' is text"),
+    ],
+)
+def test_what_the_reader_leaves_out_is_told(run, text, note):
+    assert note in run("fit", "-", "--neurons", "0", stdin=text).err
+
+
+def test_a_word_in_a_streams_first_row_does_not_change_the_columns(run):
+    result = run("stream", "--state", "s.json", stdin="u,v,w\n1,1,ERR\n2,2,2\n3,5,3\n")
+    assert "Line 2 is skipped" in result.err and "Target: w" in result.err
+    result = run("stream", "--state", "t.json", stdin="u,v,site\n1,1,north\n2,2,south\n")
+    assert len(rows(result.out)) == 3 and "Target: v" in result.err

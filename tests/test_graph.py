@@ -3,6 +3,7 @@ import pickle
 
 import networkx as nx
 import numpy as np
+import pandas as pd
 import pytest
 from support import single, walked_duals
 
@@ -176,3 +177,19 @@ def test_bad_values(net, call, message):
     with pytest.raises(ValueError, match=message):
         call(net)
     assert net.weights == [3]
+
+
+def test_named_columns_are_matched_by_name():
+    net = ng.from_formula("a*u + b*v", parameters={"a": 1, "b": 10})
+    table = pd.DataFrame({"y": [10.0, 3], "v": [1.0, 0], "u": [0.0, 1]})
+    assert net.predict(table).ravel().tolist() == [10, 1]
+    assert net.forward(table.iloc[0]) == net.forward({"v": 1, "u": 0}) == [10]
+    assert ng.OnlineLearner(net, "sgd").learn_one(table.iloc[0], table.iloc[0]) == [10]
+    ng.fit(net, table[["v", "u"]], table["y"])
+    assert net.weights == pytest.approx([3, 10])
+
+
+def test_an_elements_own_attributes_reach_its_parameters(net):
+    net["w"].weight = 1
+    net["w"].frozen = True
+    assert net.predict([[2]]) == 6 and net["w"].weight == 1 and len(net.weights) == 0

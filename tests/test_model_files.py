@@ -47,8 +47,7 @@ def define(name, gain):
     return type(name, (ng.Converter,), actions)
 
 
-def test_the_latest_definition_loads_but_never_replaces_a_built_in(path, monkeypatch):
-    monkeypatch.setattr(ng.TNetElement, "classes", dict(ng.TNetElement.classes))
+def test_the_latest_definition_loads_but_never_replaces_a_built_in(path):
     ng.save(single(define("Gain", 2)()), path)
     define("Gain", 3)
     assert ng.load(path).forward([1]) == [3]

@@ -178,3 +178,10 @@ def test_the_kernels_also_run_uncompiled(delays):
     net = random_network(3, delays)
     expected = net.gradient(*examples(net, 37))[1]
     np.testing.assert_allclose(np.array(printed.split(), float), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(("text", "x"), [("1/(1 + exp(-k*x))", -1000), ("exp(-k/x)", 0)])
+def test_an_overflow_that_the_result_survives_has_a_zero_slope(text, x):
+    net = ng.from_formula(text, parameters={"k": 1})
+    net.forward([x]), net.backward([1])
+    assert net.parameters["k"].dual == net.gradient([x], [1])[1] == net.jacobian([x]) == 0

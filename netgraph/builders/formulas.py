@@ -55,6 +55,10 @@ def from_formula(
     >>> net.forward([-2.0])
     array([13.])
     """
+    if not isinstance(parameters, Mapping | None):
+        raise TypeError(
+            f"parameters maps names to starting values, as in {{'a': 1}}: {parameters!r}"
+        )
     syntax, parameters = Syntax(text), dict(parameters or {})
     used = syntax.variables()
     if inputs is None:
@@ -148,7 +152,11 @@ class _Builder:
             return self.power(node, argument, 0.5)
         if name != "sqrt" and name not in self.converters:
             known = ", ".join(sorted([*self.converters, "sqrt"]))
-            raise self.syntax.error(node, f"unknown function {name!r}; known are {known}")
+            raise self.syntax.error(
+                node,
+                f"unknown function {name!r}; define it as a Converter with both actions, or use "
+                + known,
+            )
         values = [setting(value) for value in settings if not isinstance(value, TNetElement)]
         if len(values) < len(settings):
             raise self.syntax.error(

@@ -1,6 +1,7 @@
 """The ``netgraph`` command. Each command imports what it needs when it runs, so help is quick."""
 
 import os
+import signal
 import sys
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 
 from netgraph import __version__
 from netgraph.cli import demo, fit, outputs, predict, stream
-from netgraph.cli.terminal import tell
+from netgraph.cli.terminal import on_stop_signals, tell
 
 app = typer.Typer(
     add_completion=False,
@@ -53,6 +54,9 @@ def _netgraph(
 
 def main() -> None:
     """Run the command line, and turn what can go wrong into one message."""
+    if not (sys.stdin and sys.stdout):
+        sys.exit("netgraph: error: standard input and output must be open")
+    on_stop_signals(signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:

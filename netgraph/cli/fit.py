@@ -99,6 +99,8 @@ def fit(
         raise ValueError("--start gives the parameters of a --formula")
     if sum(choice is not None for choice in (folds, holdout, test)) > 1:
         raise ValueError("give only one of --folds, --holdout and --test")
+    if jobs == 0:
+        raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
     reading = {
         "encoding": encoding,

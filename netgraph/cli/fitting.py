@@ -42,7 +42,7 @@ class Unseen:
         if self.folds and not 2 <= self.folds <= rows:
             raise ValueError(f"--folds must be 0, or from 2 to the number of rows, {rows}")
         if self.holdout is not None and not 0 < self.holdout <= 1 - 1 / rows:
-            raise ValueError(f"--holdout is a share of the rows, such as 0.2, not {self.holdout}")
+            raise ValueError(f"--holdout must be a share of the {rows} row(s) that leaves some")
 
     def held_out(self, rows: int, is_series: bool) -> NDArray[np.bool_]:
         order = np.arange(rows) if is_series else np.random.default_rng(self.seed).permutation(rows)
@@ -89,7 +89,9 @@ def run(
                 scores.append(
                     cross_validate(trainer, X, Y, unseen.folds, unseen.seed, unseen.jobs, update)
                 )
-        sizes = getattr(estimator, "sizes_", [])
+        sizes, notes = _one_of_each_size(estimator), list(getattr(estimator, "notes_", []))
+        if lacking := np.isnan(scores[-1].predictions).any(axis=1).sum():
+            notes.append(f"The model has no value for {lacking:,} of the unseen rows.")
         folder.write_sizes(
             {s.neurons: described(estimator.network_of_size(s.neurons)) for s in sizes}
         )
@@ -106,13 +108,19 @@ def run(
             training=[step.rms for step in getattr(estimator, "history_", [])],
             sizes=sizes,
             parameters=_parameters(estimator, X, Y),
-            notes=list(getattr(estimator, "notes_", [])),
+            notes=notes,
         )
         folder.write_pictures(report)
     except KeyboardInterrupt:
         tell(f"Interrupted. The finished model is in {folder.model}.")
         raise
     return report
+
+
+def _one_of_each_size(estimator: Any) -> list[Any]:
+    """The constant and the line both have no neuron. Keep the line, unless the constant won."""
+    sizes = sorted(getattr(estimator, "sizes_", []), key=lambda size: (size.neurons, size.chosen))
+    return list({size.neurons: size for size in sizes}.values())
 
 
 def _trial_scores(net: ng.Network, where: str, X: Floats, Y: Floats, lags: int) -> list[Score]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -22,6 +23,9 @@ def option(*names: str, help: str, metavar: str | None = None, **settings: Any) 
     return Option(*names, help=help, metavar=metavar, show_default=False, **settings)
 
 
+_IMPORTED_FILES: list[str | None] = []
+
+
 def import_modules(modules: list[str] | None) -> list[str] | None:
     """Import the modules that define a user's own elements, by name or as a ``.py`` file."""
     for module in modules or ():
@@ -29,14 +33,16 @@ def import_modules(modules: list[str] | None) -> list[str] | None:
         folder, name = (path.parent, path.stem) if path.suffix == ".py" else (Path(), module)
         sys.path.append(str(folder.resolve()))
         try:
-            importlib.import_module(name)
+            _IMPORTED_FILES.append(importlib.import_module(name).__file__)
         except Exception as error:
-            raise ImportError(f"--import {module} failed: {error!r}") from error
+            raise ImportError(f"--import {module} failed: {error}") from error
     return modules
 
 
 TableFile = Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.")]
-ModelFile = Annotated[Path, Argument(metavar="MODEL", help="A saved model.")]
+ModelFile = Annotated[
+    Path, Argument(metavar="MODEL", help="Such as out/model.json.", dir_okay=False)
+]
 OptionalModelFile = Annotated[Path | None, Argument(metavar="[MODEL]", help="A saved model.")]
 Imports = Annotated[
     list[str] | None,
@@ -107,7 +113,9 @@ def assignments(texts: Iterable[str] | None, option_name: str) -> dict[str, str]
 
 
 def numbers(texts: Iterable[str] | None, option_name: str) -> dict[str, float]:
-    return {k: number(v, option_name) for k, v in assignments(texts, option_name).items()}
+    """Read ``NAME=NUMBER`` pairs, which may also be joined by commas."""
+    pairs = [pair for text in texts or () for pair in re.split(",(?=[^,]*=)", text)]
+    return {k: number(v, option_name) for k, v in assignments(pairs, option_name).items()}
 
 
 def number(text: str, option_name: str) -> float:
@@ -127,7 +135,7 @@ def require_writable(folder: Path) -> None:
 
 def protect_inputs(outputs: Iterable[Path], *inputs: str | Path | None) -> None:
     """Refuse to write over a file that the command reads, under whatever name."""
-    sources = [Path("/dev/stdin" if source == "-" else source) for source in inputs if source]
+    sources = [Path("/dev/stdin" if s == "-" else s) for s in (*inputs, *_IMPORTED_FILES) if s]
     for output in outputs:
         if output.is_file() and any(s.exists() and output.samefile(s) for s in sources):
             raise ValueError(f"{output} is an input of this command; write somewhere else")

@@ -54,7 +54,14 @@ def predict(
         decimal=decimal,
         header=header,
         missing=missing,
+        keep_codes=True,
     )
+    codes = [
+        name
+        for name in table.select_dtypes(exclude="number")
+        if table[name].dropna().str.isdecimal().all()
+    ]
+    typed, table = table, table.astype(dict.fromkeys(codes, float))
     columns = Columns.of(net, table)
     X = columns.features(table)
     complete = ~np.isnan(X).any(axis=1)
@@ -75,7 +82,7 @@ def predict(
         )
     _tell_of_extrapolation(net, X, columns.feature_names)
     _tell_errors(table, columns, predictions)
-    result = _with_predictions(table, columns.targets, predictions)
+    result = _with_predictions(typed, _model_names(table, columns), columns.targets, predictions)
     if output:
         write_atomically(output, result.to_csv(index=False, lineterminator="\n"))
     else:
@@ -109,9 +116,26 @@ def _tell_errors(table: pd.DataFrame, columns: Columns, predictions: Floats) -> 
                 tell(f"{name}: RMS error {rms:.6g}, largest {largest:.6g}, in {known.sum():,} rows")
 
 
-def _with_predictions(table: pd.DataFrame, targets: list[str], predictions: Floats) -> pd.DataFrame:
-    for name in table.select_dtypes(exclude="number"):
-        table[name] = table[name].map(spreadsheet_text, na_action="ignore")
+def _model_names(table: pd.DataFrame, columns: Columns) -> list[str]:
+    """Name the columns of a file that has no header by what the model took them for."""
+    if table.attrs["named"]:
+        return list(table.columns)
+    try:
+        found = dict(zip(columns.find(table, True), columns.targets + columns.inputs, strict=True))
+    except ng.TableError:
+        found = dict(zip(columns.find(table, False), columns.inputs, strict=True))
+    return [found.get(name, f"column {place}") for place, name in enumerate(table, 1)]
+
+
+def _with_predictions(
+    table: pd.DataFrame, names: list[str], targets: list[str], predictions: Floats
+) -> pd.DataFrame:
+    for name, column in table.items():
+        if column.dtype != float:
+            table[name] = column.map(spreadsheet_text, na_action="ignore")
+        elif ((column.abs() < 2**53) & (column == column.round()) | column.isna()).all():
+            table[name] = column.astype("Int64")  # A year stays 1880, not 1880.0.
+    table.columns = names
     for target, column in zip(targets, predictions.T, strict=True):
         name = f"{target}_predicted"
         while name in table:

@@ -69,9 +69,9 @@ def stream(
         columns = Columns.of(getattr(loaded, "network", loaded), table)
         if lags not in (0, columns.lags):
             raise ValueError(f"the saved model has {columns.lags} lags, not {lags}")
-        if target or inputs or pairs or forgetting:
+        if target or inputs or pairs or (forgetting and not isinstance(loaded, ng.Network)):
             tell("The saved model keeps its own columns and settings; those given are not used.")
-        return StreamModel.resume(loaded), columns
+        return StreamModel.resume(loaded, forgetting=forgetting), columns
 
     lines = streaming.lines_of_input(encoding or "utf-8")
     reader = RowReader(

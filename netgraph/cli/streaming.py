@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import math
-import signal
 import sys
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 import netgraph as ng
 from netgraph.arrays import as_rows
-from netgraph.cli.terminal import spreadsheet_text, tell
+from netgraph.cli.terminal import on_stop_signals, spreadsheet_text, tell
 from netgraph.files.cells import MAX_LINE_LENGTH
 from netgraph.files.dataset import Columns
 from netgraph.files.rows import Row, RowReader
@@ -102,12 +101,11 @@ class _Stream:
 
 
 class _Interrupts:
-    """Turns Ctrl-C and termination into KeyboardInterrupt, but never inside a ``with`` block."""
+    """Holds back the KeyboardInterrupt of a signal until a ``with`` block has ended."""
 
     def __init__(self) -> None:
         self._is_busy = self._is_waiting = False
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, self._hear)
+        on_stop_signals(self._hear)
 
     def __enter__(self) -> None:
         self._is_busy = True

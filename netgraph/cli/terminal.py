@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -13,6 +14,14 @@ _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 def printable(text: str) -> str:
     """Spell out control characters, so that a user's text cannot command the terminal."""
     return _CONTROL.sub(lambda match: f"\\x{ord(match[0]):02x}", text)
+
+
+def on_stop_signals(handler: Callable[..., object]) -> None:
+    """Handle Ctrl-C, termination and a closed terminal alike, unless told to ignore them."""
+    for number in signal.Signals:
+        is_stop = number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        if is_stop and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, handler)
 
 
 def show(text: str = "") -> None:

@@ -55,7 +55,8 @@ def model_trainer(
     if name not in models.names:
         raise ValueError(f"unknown model {name!r}; choose from {', '.join(sorted(models.names))}")
     factory = models[name].load()
-    accepted = inspect.signature(factory).parameters
+    accepted = dict(inspect.signature(factory).parameters)
+    accepted.pop("callback", None)
     settings: dict[str, Any] = {"random_state": seed} if "random_state" in accepted else {}
     for key, value in (options | {k: _literal(v) for k, v in extra.items()}).items():
         if value is None:
@@ -128,8 +129,17 @@ class FormulaEstimator:
             if self.callback:
                 self.callback(self.history_[-1])
 
-        history = ng.fit(self.network_, X, y, iterations=self.iterations, callback=record)
+        try:
+            history = ng.fit(
+                self.network_, X.to_numpy(), y, iterations=self.iterations, callback=record
+            )
+        except ng.NotFiniteError as error:
+            raise ValueError(f"{error}. Try other --start values") from None
         self.stop_reason_ = history.reason
+        if history.reason == "stalled":
+            self.notes_ = [
+                "The result does not respond to some parameter. Try other --start values."
+            ]
 
 
 def _literal(text: str) -> Any:

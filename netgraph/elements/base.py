@@ -100,6 +100,16 @@ class TNetElement(ABC):
         return MappingProxyType(self._parameters)
 
     @property
+    def frozen(self) -> bool:
+        """Whether training leaves the element alone. Assign to freeze or thaw all it holds."""
+        return all(parameter.frozen for parameter in self._parameters.values())
+
+    @frozen.setter
+    def frozen(self, frozen: bool) -> None:
+        for parameter in self._parameters.values():
+            parameter.frozen = frozen
+
+    @property
     def source_range(self) -> tuple[int, float]:
         """The least and the most sources, as the signature of FAction tells."""
         least, most = _argument_range(type(self).FAction)
@@ -148,6 +158,15 @@ class Converter(TNetElement):
     """
 
     source_range = (1, 1)
+
+
+def value_of(role: str) -> Any:
+    """Make an attribute that reads and sets the value of an element's parameter."""
+
+    def assign(element: TNetElement, value: float) -> None:
+        element.parameters[role].value = value
+
+    return property(lambda element: element.parameters[role].value, assign)
 
 
 def setting(value: float | Parameter) -> Parameter:

@@ -5,7 +5,7 @@ from itertools import accumulate
 from operator import mul
 from typing import final
 
-from netgraph.elements.base import Signal, TNetElement, setting
+from netgraph.elements.base import Signal, TNetElement, setting, value_of
 from netgraph.elements.parameter import Parameter
 
 
@@ -41,6 +41,8 @@ class Synapse(TNetElement):
     (3.0, 2.0)
     """
 
+    weight = value_of("weight")
+
     def __init__(self, weight: float | Parameter = 1.0, *, name: str | None = None) -> None:
         super().__init__(parameters={"weight": weight}, name=name)
 
@@ -60,6 +62,8 @@ class Bias(TNetElement):
     >>> Bias(0.5)
     Bias(value=0.5)
     """
+
+    value = value_of("value")
 
     def __init__(self, value: float | Parameter = 0.0, *, name: str | None = None) -> None:
         super().__init__(parameters={"value": value}, name=name)
@@ -122,6 +126,8 @@ class Delay(TNetElement):
     """
 
     source_range = (0, 1)
+
+    initial = value_of("initial")
 
     def __init__(self, initial: float | Parameter = 0.0, *, name: str | None = None) -> None:
         super().__init__(parameters={"initial": setting(initial)}, name=name)

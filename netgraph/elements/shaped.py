@@ -4,7 +4,7 @@ from typing import final
 
 import numpy as np
 
-from netgraph.elements.base import Converter, Signal, TNetElement, setting
+from netgraph.elements.base import Converter, Signal, TNetElement, setting, value_of
 from netgraph.elements.parameter import Parameter
 
 
@@ -35,6 +35,8 @@ class Power(Converter, Exponentiation):
     -8.0
     """
 
+    exponent = value_of("exponent")
+
     def __init__(self, exponent: float | Parameter = 2.0, *, name: str | None = None) -> None:
         super().__init__(parameters={"exponent": setting(exponent)}, name=name)
 
@@ -48,6 +50,8 @@ class Gaussian(Converter):
     >>> Gaussian(width=2)
     Gaussian(centre=0.0, width=2.0)
     """
+
+    centre, width = value_of("centre"), value_of("width")
 
     def __init__(
         self,
@@ -77,6 +81,8 @@ class Multiquadric(Converter):
     >>> float(Multiquadric().FAction(3.0, 4.0, 0.5))
     5.0
     """
+
+    offset, exponent = value_of("offset"), value_of("exponent")
 
     def __init__(
         self,
@@ -113,6 +119,8 @@ class Logarithmic(Converter):
     """
 
     THRESHOLD = 0.05  # Saved models depend on this value.
+
+    offset, shift = value_of("offset"), value_of("shift")
 
     def __init__(
         self,

@@ -9,7 +9,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from netgraph.files.cells import (
-    COMMENT,
     MISSING,
     Options,
     Record,
@@ -22,7 +21,6 @@ from netgraph.files.cells import (
     proven_mark,
     quoted,
     records,
-    split,
 )
 from netgraph.files.header import distinct_names
 from netgraph.files.layout import FIRST_SAMPLE, HEADER_HINT, Layout
@@ -31,6 +29,7 @@ SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|summe|gesamt|ит�
 MAX_FOOTER_LINES = 100
 
 _CELLS_AT_ONCE = 200_000
+_CODE = re.compile(r"0\d+|\d{16,}")
 _NOT_PLAIN = re.compile(r"[^\d.eE+\n-]", re.ASCII)
 # A number with a sign or unit attached: 12%, $5, <0.1, (0.25), 3 kg.
 _NEARLY_NUMBER = re.compile(
@@ -59,10 +58,10 @@ class Body:
         end = self._end_of_rows(lines)
         source = records(lines[:end], layout.delimiter, layout.first_line)
         parts = []
-        commented_rows = []
+        commented_rows = list(layout.commented_rows)
         while batch := list(islice(source, _CELLS_AT_ONCE // len(layout.names) + 1)):
             rows = [record for record in batch if record.cells]
-            commented_rows += [r.line for r in batch if not r.cells and self._is_commented_row(r)]
+            commented_rows += [r.line for r in batch if layout.is_commented_row(r)]
             cells = [layout.fitted(row.cells) or self._refuse_length(row) for row in rows]
             if rows:
                 parts.append(np.array(cells, dtype=np.dtypes.StringDType()))
@@ -77,10 +76,6 @@ class Body:
     def _refuse_length(self, row: Record) -> list[str]:
         problem = self.layout.wrong_length(row.cells)
         raise TableError(f"Line {row.line} {problem}: {quoted(row.text)}.{self._hint(row.line)}")
-
-    def _is_commented_row(self, comment: Record) -> bool:
-        cells = split(COMMENT.sub("", comment.text, count=1), self.layout.delimiter)
-        return self.layout.fitted(cells) is not None and any(map(is_number, cells))
 
     def _end_of_rows(self, lines: Sequence[str]) -> int:
         """Find the last line above any footer: remarks, settings, or a row of totals."""
@@ -128,6 +123,12 @@ class Body:
     def _read(self, position: int, proven: str | None, common: str | None) -> pd.Series:
         """Read one column as numbers or as text."""
         cells = self._column(position)
+        if (
+            self.options.keep_codes
+            and any(map(_CODE.fullmatch, cells))
+            and "".join(cells).isdecimal()
+        ):
+            return pd.Series([cell or np.nan for cell in cells])
         name = quoted(self._names[position])
         mark = proven or common or assumed_mark(cells, self.layout.delimiter)
         if mark == "," and not proven:

@@ -53,6 +53,7 @@ class Options:
     decimal: str | None = None
     header: int | None = None
     missing: frozenset[str] = MISSING
+    keep_codes: bool = False
 
     def is_word(self, cell: str) -> bool:
         """Tell whether a cell is neither a number nor a mark for a missing one."""

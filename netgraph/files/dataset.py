@@ -107,7 +107,7 @@ class Columns:
             X = lagged(values, self.lags)
         complete = ~(np.isnan(X).any(axis=1) | np.isnan(Y).any(axis=1))
         if not complete.any():
-            needs = f", after {self.lags} other such rows" if self.lags else ""
+            needs = f", and {self.lags} such rows before it for the lags" if self.lags else ""
             raise TableError(f"No row has a number in every column in use{needs}.")
         return X[complete], Y[complete]
 

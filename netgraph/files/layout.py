@@ -12,6 +12,7 @@ from itertools import accumulate, takewhile
 
 from netgraph.files.block import FULL_WEIGHT, Block, find_blocks
 from netgraph.files.cells import (
+    COMMENT,
     SPACES,
     Options,
     Record,
@@ -20,6 +21,7 @@ from netgraph.files.cells import (
     has_gap,
     is_number,
     quoted,
+    split,
 )
 from netgraph.files.header import (
     MAX_HEADER_LINES,
@@ -48,6 +50,14 @@ class Layout:
     names: list[str]  # one for each cell of a row; empty where the file gives none
     width: int  # the cells that a row must have; any others are trailing separators
     notes: list[str] = field(default_factory=list)
+    commented_rows: list[int] = field(default_factory=list, repr=False)  # just below the header
+
+    def is_commented_row(self, record: Record) -> bool:
+        """Tell whether a line is a comment that would otherwise be a row."""
+        if record.cells:
+            return False
+        cells = split(COMMENT.sub("", record.text, count=1), self.delimiter)
+        return self.fitted(cells) is not None and any(map(is_number, cells))
 
     def fitted(self, cells: list[str]) -> list[str] | None:
         """Give a row exactly one cell for each name, or None if it has the wrong length."""
@@ -122,7 +132,10 @@ def _layout_of(block: Block, options: Options) -> Layout:
     single = block.length == 1 and not options.delimiter
     delimiter = (";" if options.decimal == "," else ",") if single else block.delimiter
     notes = _notes([record for record in plain if record.line < first], line, block)
-    return Layout(delimiter, first, names, max(block.width, filled_width(names)), notes)
+    layout = Layout(delimiter, first, names, max(block.width, filled_width(names)), notes)
+    below_header = (record for record in block.sample if 0 < line < record.line < first)
+    layout.commented_rows = [r.line for r in below_header if layout.is_commented_row(r)]
+    return layout
 
 
 def _below_given_header(block: Block, line: int) -> tuple[int, tuple[int, list[str]] | None]:
@@ -240,6 +253,11 @@ def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> N
         )
 
 
+def _is_rival_header(record: Record, block: Block) -> bool:
+    is_delimited = block.delimiter != SPACES and block.width > 1 and not block.options.header
+    return is_delimited and are_symbols(names_in(record, block) or [])
+
+
 def _notes(above: list[Record], header_line: int, block: Block) -> list[str]:
     """Own up to the skipped lines that the user might have meant as part of the table."""
     notes = []
@@ -250,6 +268,10 @@ def _notes(above: list[Record], header_line: int, block: Block) -> list[str]:
         elif record.line > header_line > 0:
             if not is_units(record.cells, block):
                 notes.append(f"Line {record.line}, {quoted(record.text)}, is skipped as units.")
+        elif record.line == header_line - 1 and _is_rival_header(record, block):
+            notes.append(
+                f"Line {header_line} is taken as the header, and line {record.line} as a title."
+            )
         elif record.line == block.options.header:
             notes.append(f"Line {record.line} lacks a name for each column, so they are numbered.")
         elif not any(map(block.options.is_word, record.cells)) or (

@@ -84,6 +84,42 @@ class RowReader:
         self._above: deque[tuple[int, str]] = deque(maxlen=KEPT_LINES)
 
     def __iter__(self) -> Iterator[Row]:
+        rows = self._rows()
+        for first in rows:
+            if not first.problem:
+                yield from self._confirmed(first, rows)
+                break
+            yield first
+        yield from rows
+
+    def _confirmed(self, first: Row, rows: Iterator[Row]) -> Iterator[Row]:
+        """A word in the first row is a label or a fault, and only the next row can tell which."""
+        table = self.table
+        words = {
+            place: cell
+            for place, cell in enumerate([] if table is None else table.iloc[0])
+            if isinstance(cell, str) and cell and not any(map(str.isdigit, cell))
+        }
+        waiting = [first]
+        if words:
+            self.table = None
+            for row in rows:
+                waiting.append(row)
+                if not row.problem or len(waiting) > KEPT_LINES:
+                    break
+            last = waiting[-1]
+            faults = [
+                w for at, w in words.items() if last.values and not math.isnan(last.values[at])
+            ]
+            if faults:
+                waiting[0] = Row(
+                    first.line, [], f"It has {quoted(faults[0])} where a number should be."
+                )
+            else:
+                self.table = table
+        yield from waiting
+
+    def _rows(self) -> Iterator[Row]:
         for line, raw in self._lines:
             text = raw.rstrip("\r\n").removeprefix("\ufeff")
             try:

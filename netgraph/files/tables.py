@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterable
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -36,6 +37,7 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     missing: Iterable[str] = (),
+    keep_codes: bool = False,
 ) -> pd.DataFrame:
     r"""Read the block of data in a text file.
 
@@ -53,6 +55,8 @@ def read_table(
         The line of the column names, counted from 1, or 0 if there is none.
     missing : iterable of str, optional
         Further cells that mark a missing number, such as "ND" or "-999".
+    keep_codes : bool
+        Keep as text the columns of digits that a number would alter, such as 00123.
 
     Returns
     -------
@@ -76,7 +80,7 @@ def read_table(
     0  0.0  1.5
     1  1.0  NaN
     """
-    options = checked_options(delimiter, decimal, header, missing)
+    options = replace(checked_options(delimiter, decimal, header, missing), keep_codes=keep_codes)
     codec = _codec(encoding or "utf-8")
     name = "standard input" if path == "-" else os.fspath(path)
     try:

@@ -67,7 +67,7 @@ def fit(
     """
     if loss == "cross-entropy":
         Y = _probabilities(Y, len(net.outputs))
-    X, Y = as_examples(X, Y, len(net.inputs), len(net.outputs))
+    X, Y = as_examples(X, Y, net.inputs, net.outputs)
     if not len(X):
         raise ValueError("there are no rows to fit")
     count = len(net.weight_slots)

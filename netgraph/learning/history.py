@@ -19,7 +19,8 @@ class History:
         H at the start, and after each iteration.
     reason : str
         Why it stopped: ``"converged"``, ``"target reached"``, ``"iteration limit"``,
-        ``"callback"`` or ``"no weights"``.
+        ``"callback"``, ``"no weights"``, or ``"stalled"``: the result does not respond to some
+        weight, and other starting values may do better.
     """
 
     method: str

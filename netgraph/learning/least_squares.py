@@ -26,7 +26,7 @@ def normal_equations(net: Network, X: ArrayLike, Y: ArrayLike) -> tuple[Floats, 
     >>> normal_equations(ng.from_formula("w*x", parameters={"w": 1}), [1, 2], [2, 4])
     (array([[5.]]), array([-5.]), 2.5)
     """
-    X, Y = as_examples(X, Y, len(net.inputs), len(net.outputs))
+    X, Y = as_examples(X, Y, net.inputs, net.outputs)
     loss, gradient = net.gradient(X, Y, check=False)
     curvature = np.zeros((len(gradient), len(gradient)))
     with np.errstate(all="ignore"):
@@ -47,7 +47,7 @@ def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
     >>> standard_errors(ng.from_formula("c", ["x"], {"c": 2}), [0, 1], [1, 3]).round(6)
     array([1.])
     """
-    X, Y = as_examples(X, Y, len(net.inputs), len(net.outputs))
+    X, Y = as_examples(X, Y, net.inputs, net.outputs)
     count = len(net.weight_slots)
     if Y.size <= count or not count:
         return np.full(count, np.inf)
@@ -98,24 +98,25 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
                 residuals, weights, jacobian, x_scale=scale, max_nfev=limit, **stops
             )
 
+    def is_stalled() -> bool:
+        """Tell whether a formula's result has ceased to depend on one of its weights."""
+        if len(start) > FEW_WEIGHTS:
+            return False
+        net.weights = monitor.best
+        curvature, _, loss = normal_equations(net, X, Y)
+        return bool((np.diag(curvature) * _nonzero(abs(start)) ** 2).min() < 1e-20 * loss)
+
     # Unscaled steps find the way best from poor starts, but may throw a weight that is far smaller
     # than the others onto a plateau. Then steps in proportion to the starting values get a turn.
     solve(start, 1.0)
-    if len(start) <= FEW_WEIGHTS:
-        net.weights = monitor.best
-        if _has_idle_weight(net, X, Y, _nonzero(abs(start))):
-            solve(start, _nonzero(abs(start)))
+    if is_stalled():
+        solve(start, _nonzero(abs(start)))
     solve(monitor.best, "jac")  # This finishes the digits of weights of unlike size.
-    raise Stop("converged")
+    raise Stop("stalled" if is_stalled() else "converged")
 
 
 class _NoDirection(Exception):
     """The gradient is exactly zero, so SciPy's step is 0 / 0."""
-
-
-def _has_idle_weight(net: Network, X: NDArray[Any], Y: NDArray[Any], sizes: Floats) -> bool:
-    effects = np.sqrt(np.diag(normal_equations(net, X, Y)[0])) * sizes
-    return bool(effects.min() < 1e-10 * effects.max())
 
 
 def _condense(net: Network, X: NDArray[Any], Y: NDArray[Any]) -> Floats:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_examples, as_numbers, as_row, require_finite
+from netgraph.arrays import Floats, as_examples, as_numbers, as_row, by_name, require_finite
 from netgraph.diagnosis import blame
 from netgraph.learning import online_kernel as layout
 from netgraph.learning.history import DivergenceError
@@ -134,7 +134,9 @@ class OnlineLearner:
             plan = self._refresh()
         out = np.empty(plan.outputs)
         try:
-            x, y = np.ascontiguousarray(x), np.ascontiguousarray(y)
+            if type(x) is not np.ndarray or type(y) is not np.ndarray:
+                x = np.ascontiguousarray(by_name(x, net.inputs))
+                y = np.ascontiguousarray(by_name(y, net.outputs))
             if plan.delays:
                 status = self._run(1, x, y, out)
             else:
@@ -143,7 +145,7 @@ class OnlineLearner:
         except (TypeError, ValueError):  # The kernel takes only flat arrays of floats.
             status = layout.BAD_SAMPLE
         if status == layout.BAD_SAMPLE:
-            x, y = as_row(x, len(net.inputs), "x"), as_row(y, plan.outputs, "y")
+            x, y = as_row(x, net.inputs, "x"), as_row(y, plan.outputs, "y")
             status = self._run(1, x, y, out)
         if status:
             raise self._divergence(status, x)
@@ -155,7 +157,7 @@ class OnlineLearner:
         A bad row anywhere is an error before any weight changes.
         """
         plan = self._refresh()
-        X, Y = as_examples(X, Y, len(self._network.inputs), plan.outputs)
+        X, Y = as_examples(X, Y, self._network.inputs, self._network.outputs)
         require_finite(X, "X")
         require_finite(Y, "Y")
         out, first_step = np.empty(Y.shape), self.steps

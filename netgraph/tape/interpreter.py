@@ -125,7 +125,7 @@ run_block, run_row = _interpreter(LANES), _interpreter(1)
 
 @inner
 def prepare(program: Program, values: Any, constants: Any, scratch: Any) -> tuple[Any, Any]:
-    """Compute the uniforms at the start of `scratch`. Return them, and the rest of it for frames."""
+    """Compute the uniforms at the start of `scratch`. Return them, and the rest for frames."""
     count = program.parameter_count + len(constants)
     uniforms, rest = scratch[:count], scratch[count:]
     for slot in range(program.parameter_count):

@@ -25,10 +25,10 @@ _SLAB_WORK = 200_000_000  # Words times rows. Between slabs Python runs, so Ctrl
 class RowProgram:
     """A tape lowered in stages, for a kernel that calls `interpreter.run_stage` row by row.
 
-    The kernel needs ``uniforms``, the parameters and then `constants`, and a ``frame`` whose register 0 is 1,
-    writes the tape's inputs to registers 1, 2, …, and runs the stages in order. A node listed in
-    a stage is then in ``frame[register[node]]``. Unless `hoist` is set, the parameters, which are
-    the first uniforms, may change at any time, and each stage reads them afresh.
+    The kernel needs ``uniforms``, the parameters and then `constants`, and a ``frame`` whose
+    register 0 is 1. It writes the tape's inputs to registers 1, 2, …, and runs the stages in order.
+    A node listed in a stage is then in ``frame[register[node]]``. Unless `hoist` is set, the
+    parameters may change at any time, and each stage reads them afresh.
     """
 
     def __init__(self, tape: Tape, stages: Sequence[Sequence[int]], hoist: bool = False) -> None:

@@ -44,9 +44,9 @@ class Report:
         rows = f"{len(self.X):,} fitted"
         if self.left_out:
             rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
-        parts = [self.model, f"{len(self.net.weights)} weights"]
+        parts = [self.model, _counted(len(self.net.weights), "weight")]
         if neurons := self._hidden_neurons():
-            parts.insert(1, f"{len(neurons)} neuron{'s' * (len(neurons) > 1)}")
+            parts.insert(1, _counted(len(neurons), "neuron"))
         return [
             ("Inputs", ", ".join(self.inputs)),
             ("Target", ", ".join(self.targets)),
@@ -110,3 +110,7 @@ class Report:
             ),
             structure=draw(self.net).svg(),
         )
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
