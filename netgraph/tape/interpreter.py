@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.tape.jit import inner
+from netgraph.tape.jit import inner, slicing
 from netgraph.tape.lanes import (
     LANES,
     call_native,
@@ -55,18 +55,18 @@ def scratch_size(lowering: Lowering, rows: int) -> int:
     return lowering.parameter_count + len(lowering.constants) + 8 + lowering.register_count * rows
 
 
-@inner
+@slicing
 def _part(words: Any, number: int) -> Any:
     return words[words[number] : words[number + 1]]
 
 
-@inner
+@slicing
 def extra(words: Any, number: int) -> Any:
     """Return one of the further lists that were packed with a program."""
     return _part(words, PROGRAM_PARTS + number)
 
 
-@inner
+@slicing
 def unpack(words: Any) -> Program:
     parts = _part(words, 1), _part(words, 2), _part(words, 3), _part(words, 4)
     return Program(words[words[0]], words[words[0] + 1], *parts)
@@ -123,7 +123,7 @@ def word(words: Any, at: int) -> Any:
 run_block, run_row = _interpreter(LANES), _interpreter(1)
 
 
-@inner
+@slicing
 def prepare(program: Program, values: Any, constants: Any, scratch: Any) -> tuple[Any, Any]:
     """Compute the uniforms at the start of `scratch`. Return them, and the rest for frames."""
     count = program.parameter_count + len(constants)

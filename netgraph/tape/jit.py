@@ -42,11 +42,10 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[...,
     return compiled
 
 
-def inner(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function that only kernels call. It is cached as a part of them."""
-    compiled: Callable[..., Any]
-    compiled = numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
-    return compiled
+# These compile the functions that only kernels call, which are cached as a part of them. Counting
+# references in a loop triples its time, so only those that return a slice of an array do it.
+inner: Callable[..., Any] = numba.njit(no_cpython_wrapper=True, _nrt=False, **_OPTIONS)
+slicing: Callable[..., Any] = numba.njit(no_cpython_wrapper=True, _nrt=True, **_OPTIONS)
 
 
 def _without_owner(_: Any, array: Any) -> Any:

@@ -76,14 +76,22 @@ class Vector:
 
     def lane_by_lane(self, function: str, *others: Vector) -> Vector:
         """Call a function of the C library on each lane."""
-        builder, cells = self.builder, []
-        for vector in (self, *others):
-            cell = cgutils.alloca_once_value(builder, vector.value)
-            cells.append((cell, builder.bitcast(cell, DOUBLE.as_pointer())))
-        with cgutils.for_range(builder, LONG(self.width)) as loop:
-            places = [builder.gep(numbers, [loop.index]) for _, numbers in cells]
-            builder.store(_call(builder, function, DOUBLE, [*map(builder.load, places)]), places[0])
-        return self.wrap(builder.load(cells[0][0]))
+        builder = self.builder
+        cells = [cgutils.alloca_once_value(builder, vector.value) for vector in (self, *others)]
+        signature = ir.FunctionType(ir.VoidType(), [cell.type for cell in cells])
+        loop = cgutils.get_or_insert_function(builder.module, signature, f"{function}.{self.width}")
+        if loop.is_declaration:
+            # Inlined, the calls would make every other primitive save its operands in memory.
+            loop.linkage = "internal"
+            loop.attributes.add("noinline")
+            body = ir.IRBuilder(loop.append_basic_block())
+            arrays = [body.bitcast(cell, DOUBLE.as_pointer()) for cell in loop.args]
+            with cgutils.for_range(body, LONG(self.width)) as lane:
+                places = [body.gep(array, [lane.index]) for array in arrays]
+                body.store(_call(body, function, DOUBLE, [*map(body.load, places)]), places[0])
+            body.ret_void()
+        builder.call(loop, cells)
+        return self.wrap(builder.load(cells[0]))
 
 
 def _call(builder: ir.IRBuilder, name: str, returns: ir.Type, values: list[Any]) -> ir.Value:

@@ -135,7 +135,7 @@ def _card(cls: type) -> _Card:
     arguments = (
         inspect.getfullargspec(vars(cls)["__init__"]).args if "__init__" in vars(cls) else []
     )
-    attributes = [name for name in arguments[1:] if name != "name"] + attributes
+    attributes = [name for name in dict.fromkeys(arguments[1:] + attributes) if name != "name"]
     return _Card(cls, [[", ".join(names)] for names in (attributes, operations) if names])
 
 
