@@ -21,6 +21,7 @@ from netgraph.tape.tape import Op, Tape
 
 SUM, FOUR_SUMS = len(Op), len(Op) + 1
 INSTRUCTION = 5
+_WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
 ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
 
 
@@ -103,7 +104,7 @@ class Lowering:
                 four = sums[first : first + 4]
                 weights = [steps.pop(node).weights[0] for node in four]
                 steps[four[0]] = Step(FOUR_SUMS, four, sources, weights)
-        return [steps[node] for node in sorted(steps)]
+        return _interleaved([steps[node] for node in sorted(steps)])
 
     def _step(self, node: int) -> Step:
         op, *operands = self.tape.nodes[node]
@@ -175,6 +176,18 @@ class Lowering:
                 for place, *row in zip(places, *weights, strict=True):
                     self.terms += (place, *(self._slot[weight] for weight in row))
             self.stage_bounds.append(len(self.code))
+
+
+def _interleaved(steps: list[Step]) -> list[Step]:
+    """Reorder each short run of steps by depth, so that a step seldom waits for the one before."""
+    ordered = []
+    for start in range(0, len(steps), _WINDOW):
+        run, depths = steps[start : start + _WINDOW], dict[int, int]()
+        for step in run:
+            depth = 1 + max((depths.get(node, 0) for node in step.operands), default=0)
+            depths |= dict.fromkeys(step.results, depth)
+        ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.op))
+    return ordered
 
 
 def _instruction(*words: int) -> list[int]:
