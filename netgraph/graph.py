@@ -314,7 +314,10 @@ class Graph:
         self._drop_cache()
 
     def _all(self, cls: type[ElementT]) -> tuple[ElementT, ...]:
-        return self.cached(cls, lambda: tuple(e for e in self._sources if isinstance(e, cls)))
+        if cls not in self._cache:  # Not through `cached`, whose closure would slow every call.
+            self._cache[cls] = tuple(e for e in self._sources if cls in type(e).__mro__)
+        found: tuple[ElementT, ...] = self._cache[cls]
+        return found
 
     def _rewire(self, element: TNetElement, sources: tuple[TNetElement, ...]) -> None:
         self._sources[element] = sources

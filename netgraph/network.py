@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -229,7 +230,7 @@ class Network(Graph):
 
     def _tape(self, *key: Any) -> Any:
         """Return a cached tape. The key is the name of its builder, and then the settings."""
-        return self.cached(key, lambda: self._trace(*key))
+        return self._cache.get(key) or self.cached(key, partial(self._trace, *key))
 
     def _trace(self, builder: str, *settings: Any) -> Any:
         if not self.outputs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from netgraph.tape.products import factors, tile
 from netgraph.tape.tape import Tape
 
 # Work is counted in words of program times rows.
-_WORTH_THREADS = 1_500_000
+_WORTH_THREADS = 4_000_000
 _SLAB_WORK = 2_000_000_000  # Between slabs Python runs, so Ctrl-C is heard.
 _SLAB_NUMBERS = 2_000_000  # Data that is not float64 is converted a slab at a time.
 
@@ -40,22 +41,25 @@ class RowResults:
 
     def __call__(self, values: Floats, X: NDArray[Any]) -> tuple[Floats, int]:
         """Return the results, and the kernel's flags."""
-        words, constants, out = self._words, self._constants, np.empty((len(X), self._width))
-        if len(X) * len(words) < _WORTH_THREADS:
-            scratch = np.empty(self._scratch[len(X) >= kernels.FEW_ROWS])
-            return out, kernels.map_rows(
-                words, constants, values, np.asarray(X, float), scratch, out
-            )
+        out = np.empty((len(X), self._width))
+        if len(X) * len(self._words) < _WORTH_THREADS:
+            return out, self._run(values, X, out)
+        return out, self._share(values, X, out)
 
-        def work(first: int, last: int) -> int:
+    def _run(self, values: Floats, X: NDArray[Any], out: Floats) -> int:
+        X, scratch = np.asarray(X, float), np.empty(self._scratch[len(X) >= kernels.FEW_ROWS])
+        flags: int = kernels.map_rows(self._words, self._constants, values, X, scratch, out)
+        return flags
+
+    def _share(self, values: Floats, X: NDArray[Any], out: Floats) -> int:
+        def work(start: int, share: int, first: int, last: int) -> int:
             rows = slice(start + first * share, start + last * share)
-            data, scratch = _floats(X[rows]), np.empty(self._scratch[1])
-            return int(kernels.map_rows(words, constants, values, data, scratch, out[rows]))
+            return self._run(values, X[rows], out[rows])
 
         flags = 0
-        for start, share, shares in _slabs(len(X), X.shape[1], len(words)):  # noqa: B007
-            flags |= threads.split(work, shares)
-        return out, flags
+        for start, share, shares in _slabs(len(X), X.shape[1], len(self._words)):
+            flags |= threads.split(partial(work, start, share), shares)
+        return flags
 
 
 class RowTotals:
@@ -81,17 +85,25 @@ class RowTotals:
         """Return the totals, and the kernel's flags."""
         words, constants = self._words, self._constants
 
-        def work(first: int, last: int) -> int:
+        def work(start: int, share: int, sums: Floats, first: int, last: int) -> int:
             rows = slice(start + first * share, start + last * share)
-            data = _floats(X[rows]), _floats(Y[rows]), share, np.empty(self._scratch)
+            data = (
+                np.asarray(X[rows], float),
+                np.asarray(Y[rows], float),
+                share,
+                np.empty(self._scratch),
+            )
             return int(kernels.sum_rows(words, constants, values, *data, sums[first:last]))
 
         flags, products = 0, np.zeros(len(self._owners))
         with np.errstate(all="ignore"):
-            for start, share, shares in _slabs(len(X), X.shape[1] + Y.shape[1], len(words)):  # noqa: B007
+            for start, share, shares in _slabs(len(X), X.shape[1] + Y.shape[1], len(words)):
                 sums = np.zeros((shares, len(products)))
-                alone = len(X) * len(words) < _WORTH_THREADS
-                flags |= work(0, shares) if alone else threads.split(work, shares)
+                slab, alone = (
+                    partial(work, start, share, sums),
+                    len(X) * len(words) < _WORTH_THREADS,
+                )
+                flags |= slab(0, shares) if alone else threads.split(slab, shares)
                 products += sums.sum(axis=0)
         totals: Any = np.bincount(self._owners, products, self._width + 1)[1:]
         return totals, flags
@@ -103,7 +115,3 @@ def _slabs(rows: int, columns: int, words: int) -> list[tuple[int, int, int]]:
     share = max(-(-most // (_SHARES * _GRAIN)), 1) * _GRAIN
     starts = range(0, rows, share * _SHARES)
     return [(start, share, min(-((start - rows) // share), _SHARES)) for start in starts]
-
-
-def _floats(table: NDArray[Any]) -> Floats:
-    return np.asarray(table, float)
