@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -178,7 +179,8 @@ class Graph:
             raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
         name = element.name or self.free_name(type(element).__name__.lower())
         held = element._parameters
-        self._adopt({p: name if len(held) == 1 else f"{name}.{role}" for role, p in held.items()})
+        if held:
+            self._adopt({p: name if len(held) == 1 else f"{name}.{r}" for r, p in held.items()})
 
         for parameter in held.values():
             self._holders[parameter] += 1
@@ -301,7 +303,8 @@ class Graph:
         value: T | None = self._cache.get(key)
         if value is None:
             # Two threads may both build it. They build the same, and the first one's is kept.
-            value = self._cache.setdefault(key, build())
+            with collector_paused():
+                value = self._cache.setdefault(key, build())
         return value
 
     def __getstate__(self) -> dict[str, Any]:
@@ -343,11 +346,24 @@ class Graph:
             self.store.adopt(parameter)
 
     def _require_member(self, element: TNetElement) -> None:
+        if getattr(element, "_wiring", None) is self:
+            return
         if not isinstance(element, TNetElement):
             raise TypeError(f"expected an element, not {element!r}; net[name] finds one by name")
-        if element not in self._sources:
-            state = "is not added yet" if element._wiring is None else "belongs to another network"
-            raise WiringError(f"{element!r} {state}")
+        state = "is not added yet" if element._wiring is None else "belongs to another network"
+        raise WiringError(f"{element!r} {state}")
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Pause the cycle collector, whose passes over a growing tape would triple the time."""
+    was_running = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_running:
+            gc.enable()
 
 
 def _require_source_count(element: TNetElement, count: int) -> None:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from operator import itemgetter
 from typing import NamedTuple
 
 import networkx as nx
 import numpy as np
 
-from netgraph.elements import Delay, Input, Signal, TNetElement
+from netgraph.elements import Delay, Signal, TNetElement
 from netgraph.graph import Graph, WiringError
 
 # Zero, told from any computed zero by identity: no dual signal has come here at all. An element
@@ -52,13 +52,14 @@ class Route:
 
         reads = {}
         for element in self.elements:
-            if isinstance(element, (Input, Delay)):
+            if element in outside:
                 arcs = [outside[element]]
             else:
                 arcs = [place[source] for source in net.sources(element)]
             reads[element] = arcs + [parameter.slot for parameter in element._parameters.values()]
         forward, delays = _forward_order(net, place.__getitem__), set(net.delays)
-        backward = _sorted(net.dual, lambda e: -place[e], lambda tail, _: tail in delays)
+        arcs_back = {tail: () if tail in delays else heads for tail, heads in net.dual.adjacency()}
+        backward = _sorted(arcs_back, lambda element: -place[element])
         self.forward = [(e, place[e], _picker(reads[e])) for e in forward]
         self.backward = [(e, place[e], reads[e]) for e in backward]
 
@@ -176,16 +177,13 @@ def _picker(places: list[int]) -> Callable[[list[Signal]], Sequence[Signal]]:
 def _forward_order(net: Graph, rank: Callable[[TNetElement], int]) -> list[TNetElement]:
     # An arc into a delay joins two time steps, so it puts no order on the elements within one.
     delays = set(net.delays)
-    return _sorted(net.graph, rank, lambda _, head: head in delays)
+    return _sorted({tail: heads.keys() - delays for tail, heads in net.graph.adjacency()}, rank)
 
 
 def _sorted(
-    graph: nx.MultiDiGraph,
-    rank: Callable[[TNetElement], int],
-    ignored: Callable[[TNetElement, TNetElement], bool],
+    heads: Mapping[TNetElement, Collection[TNetElement]], rank: Callable[[TNetElement], int]
 ) -> list[TNetElement]:
     """Sort topologically, lowest rank first. On a filtered view, networkx takes far longer."""
-    heads = {tail: [h for h in arcs if not ignored(tail, h)] for tail, arcs in graph.adjacency()}
     waiting = dict.fromkeys(heads, 0)
     for tail in heads:
         for head in heads[tail]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from netgraph.atomic import write_atomically
 from netgraph.files.model_format import describe, field, rebuild
+from netgraph.graph import collector_paused
 from netgraph.network import Network
 
 if TYPE_CHECKING:
@@ -66,7 +67,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         data = file.read(size + 1) if size <= MAX_BYTES else None
     try:
         _require_within_limits(data)
-        return _restore(json.loads(data or b"", parse_constant=_refuse_constant))
+        with collector_paused():
+            return _restore(json.loads(data or b"", parse_constant=_refuse_constant))
     except (json.JSONDecodeError, UnicodeDecodeError) as error:
         problem = f"it is cut off, or is not a model file ({error})"
     except ValueError as error:

@@ -13,16 +13,18 @@ uniform i. Weighted sums keep their operands in a list of terms, b of them from 
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
-from netgraph.tape.tape import Op, Tape
+from netgraph.tape.tape import MEANING, Op, Tape
 
 SUM, FOUR_SUMS = len(Op), len(Op) + 1
 INSTRUCTION = 5
 _WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
 ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
+_ADD, _SUB, _MUL, _INPUT, _PARAMETER = Op.ADD, Op.SUB, Op.MUL, Op.INPUT, Op.PARAMETER  # Quicker.
 
 
 class Step(NamedTuple):
@@ -44,39 +46,43 @@ class Lowering:
     def __init__(self, tape: Tape, hoist: bool = True) -> None:
         self.tape = tape
         self._plus, self._minus = tape.constant(1), tape.constant(-1)
-        self.uniform = [op in (Op.CONSTANT, Op.PARAMETER) for op, *_ in tape.nodes]
-        if hoist:
-            for node in range(len(tape.nodes)):
-                if operands := tape.operands(node):
-                    self.uniform[node] = all(self.uniform[operand] for operand in operands)
-        self.parameter_count = 1 + max(
-            (entry[1] for entry in tape.nodes if entry[0] is Op.PARAMETER), default=-1
-        )
+        self.parameter_count = 0
+        self.register = {ONES: 0}
+        self.uniform: list[bool] = []
+        is_uniform = self.uniform.__getitem__
+        for node, entry in enumerate(tape.nodes):
+            op = entry[0]
+            if op in MEANING:
+                self.uniform.append(
+                    hoist and is_uniform(entry[1]) and all(map(is_uniform, entry[2:]))
+                )
+                continue
+            self.uniform.append(op is not _INPUT)
+            if op is _INPUT:
+                self.register[node] = 1 + entry[1]
+            elif op is _PARAMETER:
+                self.parameter_count = max(self.parameter_count, entry[1] + 1)
+        self.uniform.append(False)  # For ONES, which indexes the end.
         self.constants: list[float] = []  # The uniforms after the parameters; setup fills some in.
         self.setup: list[int] = []
         self.code: list[int] = []
         self.terms: list[int] = []
         self.stage_bounds = [0]
-        self.register = {ONES: 0} | {
-            node: 1 + entry[1] for node, entry in enumerate(tape.nodes) if entry[0] is Op.INPUT
-        }
         self.register_count = len(self.register)
         self._slot: dict[int, int] = {}
 
     def lower(self, stages: Sequence[Sequence[int]]) -> None:
         kept = [node for stage in stages for node in stage if node != ONES]
-        needed = self.tape.needed([*kept, self._plus, self._minus])
-        self._uses = Counter(kept)
-        for node in needed:
-            self._uses.update(self.tape.operands(node))
-            if self.uniform[node]:
+        self._uses = self.tape.uses([*kept, self._plus, self._minus])
+        for node, count in enumerate(self._uses):
+            if count and self.uniform[node]:
                 self._place_uniform(node)
         done = set(self.register)
         self._emit([self._schedule(stage, done) for stage in stages], {*kept, *self.register})
 
     def _place_uniform(self, node: int) -> None:
         op, *operands = self.tape.nodes[node]
-        if op is Op.PARAMETER:
+        if op is _PARAMETER:
             self._slot[node] = operands[0]
             return
         self._slot[node] = self.parameter_count + len(self.constants)
@@ -92,8 +98,8 @@ class Lowering:
             node = pending.pop()
             if node not in done:
                 done.add(node)
-                steps[node] = self._step(node)
-                pending += (o for o in steps[node].operands if not self._is_uniform(o))
+                step = steps[node] = self._step(node)
+                pending += [o for o in step.operands if not self.uniform[o]]
 
         alike = defaultdict(list)
         for node in sorted(steps):
@@ -121,9 +127,9 @@ class Lowering:
         terms = []
         while True:
             op, left, right = self.tape.nodes[node]
-            if op is Op.ADD and self._is_inner_sum(right) and not self._is_inner_sum(left):
+            if op is _ADD and self._is_inner_sum(right) and not self._is_inner_sum(left):
                 left, right = right, left
-            terms.append(self._term(right) if op is Op.ADD else (self._minus, right))
+            terms.append(self._term(right) if op is _ADD else (self._minus, right))
             if not self._is_inner_sum(left):
                 return [self._term(left), *terms[::-1]]
             node = left
@@ -131,7 +137,7 @@ class Lowering:
     def _term(self, node: int) -> tuple[int, int]:
         if self.uniform[node]:
             return node, ONES
-        if self.tape.nodes[node][0] is Op.MUL and self._uses[node] == 1:
+        if self.tape.nodes[node][0] is _MUL and self._uses[node] == 1:
             _, a, b = self.tape.nodes[node]
             if self.uniform[a] != self.uniform[b]:
                 return (a, b) if self.uniform[a] else (b, a)
@@ -139,43 +145,39 @@ class Lowering:
 
     def _is_sum(self, node: int) -> bool:
         entry = self.tape.nodes[node]
-        return entry[0] is Op.ADD or (entry[0] is Op.SUB and not self.uniform[entry[2]])
+        return entry[0] is _ADD or (entry[0] is _SUB and not self.uniform[entry[2]])
 
     def _is_inner_sum(self, node: int) -> bool:
         """Tell whether a node is a sum that can dissolve into its only user."""
         return self._uses[node] == 1 and not self.uniform[node] and self._is_sum(node)
 
-    def _is_uniform(self, node: int) -> bool:
-        return node != ONES and self.uniform[node]
-
     def _emit(self, stages: list[list[Step]], kept: set[int]) -> None:
         """Write the steps. A register is reused after its last reader, to stay in the cache."""
-        readers = Counter(node for stage in stages for step in stage for node in step.operands)
+        register, slot = self.register, self._slot
+        last_reader = {node: step for stage in stages for step in stage for node in step.operands}
         free: list[int] = []
         for stage in stages:
-            for op, results, operands, weights in stage:
-                places = [
-                    ~self._slot[node] if self._is_uniform(node) else self.register[node]
-                    for node in operands
-                ]
-                for node, place in zip(operands, places, strict=True):
-                    readers[node] -= 1
-                    if place >= 0 and not readers[node] and node not in kept:
-                        free.append(place)
+            for step in stage:
+                op, results, operands, weights = step
+                places = [~slot[n] if self.uniform[n] else register[n] for n in operands]
+                for node in operands:
+                    if last_reader[node] is step and node in register and node not in kept:
+                        free.append(register.pop(node))
                 for node in results:
-                    if not free:
-                        free.append(self.register_count)
-                        self.register_count += 1
-                    self.register[node] = free.pop()
-                targets = [self.register[node] for node in results]
+                    register[node] = free.pop() if free else self._new_register()
                 if not weights:
-                    self.code += _instruction(op, *targets, *places)
+                    self.code += _instruction(op, register[results[0]], *places)
                     continue
-                self.code += _instruction(op, targets[0], len(self.terms), len(places))
-                self.terms += targets if op == FOUR_SUMS else []
-                for place, *row in zip(places, *weights, strict=True):
-                    self.terms += (place, *(self._slot[weight] for weight in row))
+                self.code += _instruction(op, register[results[0]], len(self.terms), len(places))
+                if op == FOUR_SUMS:
+                    self.terms += [register[node] for node in results]
+                slots = [map(slot.__getitem__, row) for row in weights]
+                self.terms += chain.from_iterable(zip(places, *slots, strict=True))
             self.stage_bounds.append(len(self.code))
+
+    def _new_register(self) -> int:
+        self.register_count += 1
+        return self.register_count - 1
 
 
 def _interleaved(steps: list[Step]) -> list[Step]:
@@ -184,8 +186,9 @@ def _interleaved(steps: list[Step]) -> list[Step]:
     for start in range(0, len(steps), _WINDOW):
         run, depths = steps[start : start + _WINDOW], dict[int, int]()
         for step in run:
-            depth = 1 + max((depths.get(node, 0) for node in step.operands), default=0)
-            depths |= dict.fromkeys(step.results, depth)
+            depth = 1 + max([0] + [depths[node] for node in step.operands if node in depths])
+            for node in step.results:
+                depths[node] = depth
         ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.op))
     return ordered
 

@@ -24,9 +24,11 @@ class Tiles(NamedTuple):
 
 def factors(lowering: Lowering, node: int) -> tuple[int, int]:
     """Return two nodes whose product is `node`. The later one, usually a dual signal, is first."""
-    op, *operands = lowering.tape.nodes[node]
-    if op is Op.MUL and not any(lowering.uniform[operand] for operand in operands):
-        return max(operands), min(operands)
+    entry = lowering.tape.nodes[node]
+    if entry[0] is Op.MUL:
+        _, a, b = entry
+        if not (lowering.uniform[a] or lowering.uniform[b]):
+            return (a, b) if a > b else (b, a)
     return node, ONES
 
 

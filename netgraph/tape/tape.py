@@ -80,15 +80,26 @@ class Tape:
 
     def apply(self, op: Op, *operands: int) -> int:
         """Return the node that holds `op` of the operands."""
-        if not self.constants.keys().isdisjoint(operands):
-            simpler = self._simplified(op, operands)
+        if len(operands) == 2:
+            return self.combine(op, *operands)
+        if op is Op.NEG and self.nodes[operands[0]][0] is Op.NEG:
+            return self.operands(operands[0])[0]
+        simpler = (
+            self._simplified(op, operands)
+            if operands[0] in self.constants or op is Op.WHERE
+            else None
+        )
+        return self._write((op, *operands)) if simpler is None else simpler
+
+    def combine(self, op: Op, a: int, b: int) -> int:
+        """Apply an operation of two operands. Nearly all of tracing comes through here."""
+        if a in self.constants or b in self.constants:
+            simpler = self._simplified(op, (a, b))
             if simpler is not None:
                 return simpler
-        if op in _COMMUTATIVE and (op, *operands[::-1]) in self._known:
-            operands = operands[::-1]
-        elif op is Op.NEG and self.nodes[operands[0]][0] is Op.NEG:
-            return self.operands(operands[0])[0]
-        return self._write((op, *operands))
+        return self._write(
+            (op, b, a) if op in _COMMUTATIVE and (op, b, a) in self._known else (op, a, b)
+        )
 
     def operands(self, node: int) -> tuple[int, ...]:
         entry = self.nodes[node]
@@ -96,11 +107,18 @@ class Tape:
 
     def needed(self, results: Iterable[int]) -> list[int]:
         """Return, in order, the nodes on which the results depend, themselves included."""
-        wanted = set(results)
-        for node in range(max(wanted, default=0), -1, -1):
-            if node in wanted:
-                wanted.update(self.operands(node))
-        return sorted(wanted)
+        return [node for node, count in enumerate(self.uses(results)) if count]
+
+    def uses(self, results: Iterable[int]) -> list[int]:
+        """Count, for each node, how often the results or the nodes that they need read it."""
+        counts = [0] * len(self.nodes)
+        for node in results:
+            counts[node] += 1
+        for node in range(len(counts) - 1, -1, -1):
+            if counts[node]:
+                for operand in self.operands(node):
+                    counts[operand] += 1
+        return counts
 
     def listing(self, results: Iterable[int]) -> str:
         """Return the nodes that the results need, one to a line."""
@@ -112,8 +130,9 @@ class Tape:
         return "\n".join(lines)
 
     def _write(self, entry: Node) -> int:
-        node = self._known.setdefault(entry, len(self.nodes))
-        if node == len(self.nodes):
+        count = len(self.nodes)
+        node = self._known.setdefault(entry, count)
+        if node == count:
             self.nodes.append(entry)
         return node
 

@@ -21,11 +21,19 @@ def lift(tape: Tape, value: Any) -> Traced:
 
 
 def _method(op: Op, reflected: bool = False) -> Callable[..., Any]:
+    neutral = {Op.ADD: 0, Op.MUL: 1}.get(op)  # Every sum and every product starts from these.
+
     def binary(self: Traced, other: Any) -> Traced:
         tape = self.tape
-        node = other.node if isinstance(other, Traced) else tape.constant(other)
-        operands = (node, self.node) if reflected else (self.node, node)
-        return Traced(tape, tape.apply(op, *operands))
+        if type(other) is Traced:
+            node = other.node
+        elif other == neutral:
+            return self
+        else:
+            node = tape.constant(other)
+        if reflected:
+            return Traced(tape, tape.combine(op, node, self.node))
+        return Traced(tape, tape.combine(op, self.node, node))
 
     return binary
 
