@@ -65,7 +65,9 @@ class Mixture:
             yield kind, self.weights[span][: -self.outputs], self.weights[span][-self.outputs :]
 
     def at(self, weights: Floats) -> Mixture:
-        return replace(self, weights=weights)
+        model = Mixture(self.inputs, self.outputs, self.kinds, weights)
+        vars(model)["spans"] = self.spans  # Every trial step would work them out again.
+        return model
 
     def plus(self, kind: Kind, weights: Floats) -> Mixture:
         return replace(self, kinds=(*self.kinds, kind), weights=np.append(self.weights, weights))

@@ -69,7 +69,7 @@ def _count(ends: Ends) -> int:
 
 def require_finite(array: NDArray[Any], label: str) -> None:
     finite = np.isfinite(array)
-    if not finite.all():
+    if np.count_nonzero(finite) < finite.size:  # Quicker than all() on a short row.
         place = np.unravel_index(finite.argmin(), array.shape)
         index = ", ".join(map(str, place))
         raise ValueError(f"{label}[{index}] is {array[place]}; NaN and infinity are not allowed")

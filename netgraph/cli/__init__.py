@@ -1,5 +1,7 @@
 """The ``netgraph`` command. Each command imports what it needs when it runs, so help is quick."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -56,6 +58,10 @@ def main() -> None:
     """Run the command line, and turn what can go wrong into one message."""
     if not (sys.stdin and sys.stdout):
         sys.exit("netgraph: error: standard input and output must be open")
+    # The libraries make a million objects that last to the end. Searching them for cycles, as they
+    # load and again at exit, would take a quarter of the time of a small fit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     on_stop_signals(signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
