@@ -20,9 +20,10 @@ RLS, WIDROW_HOFF, SGD, KALMAN = range(4)
 SETTINGS = ("rate", "forgetting", "ridge", "output_step", "posterior", "steps")
 RATE, FORGETTING, RIDGE, OUTPUT_STEP, POSTERIOR, STEPS = range(6)
 
-# The lists. RESULTS holds the registers of the outputs, their errors and the next state. HIDDEN
-# holds pairs: a weight's slot, and the register of its descent. Each entry of LAYER is a header,
-# the registers of its features, and then for each of its outputs a number and the weights' slots.
+# The lists. RESULTS holds the registers of the outputs, their errors and the next state. Each entry
+# of HIDDEN is two counts, the registers of some forward signals, and for each neuron that weighs them
+# its first slot and its dual signal's register. Each entry of LAYER is a header, the registers of
+# its features, and then for each of its outputs a number and the weights' slots.
 SIZES, SECTIONS, RESULTS, HIDDEN, LAYER = range(5)
 HEADER = 4  # Features, outputs, the place of the covariance, and whether weights are shared.
 STATE, NEXT_STATE, NOISE, COVARIANCES, UNIFORMS, FRAME, FEATURES, GAIN = range(8)
@@ -96,6 +97,35 @@ def _least_squares_gain(
             store(memory, gain + place, times_plus(push, u, so_far))
         column += (j // WIDTH + 1) * WIDTH
     return total
+
+
+@inner
+def _descend(hidden: Any, rate: float, uniforms: Any, frame: Any, signals: Any) -> None:
+    at = 0
+    while at < len(hidden):
+        count, neurons = word(hidden, at), word(hidden, at + 1)
+        for j in range(count):
+            _put(signals, j, _get(frame, word(hidden, at + 2 + j)))
+        at, whole = at + 2 + count, count - count % WIDTH
+        for _ in range(neurons):
+            first, at = word(hidden, at), at + 2
+            _put(signals, count, rate * _get(frame, word(hidden, at - 1)))
+            steps, step = spread(signals, count, WIDTH), spread(signals, count, 1)
+            j = 0
+            while j < whole:
+                store(
+                    uniforms,
+                    first + j,
+                    times_plus(steps, load(signals, j, WIDTH), load(uniforms, first + j, WIDTH)),
+                )
+                j += WIDTH
+            while j < count:
+                store(
+                    uniforms,
+                    first + j,
+                    times_plus(step, load(signals, j, 1), load(uniforms, first + j, 1)),
+                )
+                j += 1
 
 
 @kernel(WORDS, INTEGER, INTEGER, BUFFER, BUFFER, VALUES, VALUES, BUFFER)
@@ -174,9 +204,7 @@ def learn(
                 for k in range(outputs):
                     _put(frame, seeds + k, _get(frame, word(results, outputs + k)))
             run_stage(program, native, start + 1, uniforms, frame)
-            for pair in range(len(hidden) // 2):
-                slot, descent = word(hidden, 2 * pair), _get(frame, word(hidden, 2 * pair + 1))
-                _put(uniforms, slot, _get(uniforms, slot) + rate * descent)
+            _descend(hidden, rate, uniforms, frame, memory[z:])
 
         if not _all_finite(uniforms, start, parameters):
             return DIVERGED

@@ -15,8 +15,10 @@ from netgraph.arrays import Floats
 from netgraph.graph import Graph, WiringError
 from netgraph.learning import online_kernel as layout
 from netgraph.learning.output_layer import linear_features, strip_scaling
-from netgraph.tape import lift
+from netgraph.tape import Tape, lift
 from netgraph.tape.interpreter import pack
+from netgraph.tape.lowering import ONES
+from netgraph.tape.products import factors
 from netgraph.tape.sequential import RowProgram
 from netgraph.trace import Trace
 from netgraph.walk import SILENT
@@ -77,7 +79,10 @@ class Plan:
 
         results = trace.nodes([*trace.outputs, *errors, *trace.next_state])
         forward = results + [node for equation in equations for node in equation.features]
-        backward = trace.nodes(descents.values())
+        neurons = _neurons(tape, dict(zip(descents, trace.nodes(descents.values()), strict=True)))
+        backward = [
+            node for signals, runs in neurons.items() for node in (*signals, *runs.values())
+        ]
         self.program = RowProgram(tape, [forward, backward])
         register = self.program.register
         self.outputs, self.delays = len(outputs), len(net.delays)
@@ -109,16 +114,19 @@ class Plan:
                 layer += line, *slots
 
         lowering = self.program.lowering
-        vector = max((len(e.features) for e in equations), default=0) + layout.WIDTH
+        vector = max(map(len, [(), *neurons, *(e.features for e in equations)])) + layout.WIDTH
         uniforms = lowering.parameter_count + len(lowering.constants)
         for size in (uniforms, lowering.register_count, vector, vector):
             self.starts.append(end := end + -end % 8)
             end += size
         self._size = end + layout.WIDTH
         sizes = layout.RULES.index(rule), len(net.inputs), self.outputs, self.delays
-        pairs = [w for s, node in zip(descents, backward, strict=True) for w in (s, register[node])]
+        steps: list[int] = []
+        for signals, runs in neurons.items():
+            steps += len(signals), len(runs), *(register[node] for node in signals)
+            steps += (word for slot, dual in runs.items() for word in (slot, register[dual]))
         self.words = pack(
-            lowering, sizes, self.starts, [register[n] for n in results], pairs, layer
+            lowering, sizes, self.starts, [register[n] for n in results], steps, layer
         )
         work = self.starts[layout.UNIFORMS] * max(self.outputs if rule == "kalman" else 1, 1)
         self.slab_rows = max(min(self.program.slab_rows // 8, 100_000_000 // work, 50_000), 1)
@@ -142,6 +150,25 @@ class Plan:
     def covariance_places(self, names: tuple[str, ...]) -> NDArray[np.intp]:
         """Where a covariance lies in memory: D, then U above its diagonal, column by column."""
         return self.covariances[names] + _free_places(len(names))
+
+
+def _neurons(tape: Tape, descents: dict[int, int]) -> dict[tuple[int, ...], dict[int, int]]:
+    """Find the runs of slots whose descents are one dual signal times some forward signals.
+
+    Return, for each tuple of forward signals, each run's dual signal by its first slot.
+    """
+    runs: list[tuple[int, int, list[int]]] = []
+    for slot, node in descents.items():
+        dual, signal = factors(tape, node)
+        if runs and runs[-1][1] == node:  # A bias, whose descent is the dual signal itself.
+            dual, signal = node, ONES
+        if not (runs and runs[-1][:2] == (slot - len(runs[-1][2]), dual)):
+            runs.append((slot, dual, []))
+        runs[-1][2].append(signal)
+    neurons = defaultdict[tuple[int, ...], dict[int, int]](dict)
+    for slot, dual, signals in runs:
+        neurons[tuple(signals)][slot] = dual
+    return neurons
 
 
 def _equations(

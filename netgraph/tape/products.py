@@ -7,11 +7,11 @@ of its own: a Jacobian multiplies it on the way out, and a gradient takes one do
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from netgraph.tape.lowering import ONES, Lowering
-from netgraph.tape.tape import Op
+from netgraph.tape.lowering import ONES
+from netgraph.tape.tape import Op, Tape
 
 
 class Tiles(NamedTuple):
@@ -22,12 +22,12 @@ class Tiles(NamedTuple):
     owners: list[int]  # The result that each product adds to, squares first; -1 for padding.
 
 
-def factors(lowering: Lowering, node: int) -> tuple[int, int]:
+def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, int]:
     """Return two nodes whose product is `node`. The later one, usually a dual signal, is first."""
-    entry = lowering.tape.nodes[node]
+    entry = tape.nodes[node]
     if entry[0] is Op.MUL:
         _, a, b = entry
-        if not (lowering.uniform[a] or lowering.uniform[b]):
+        if not (uniform and (uniform[a] or uniform[b])):
             return (a, b) if a > b else (b, a)
     return node, ONES
 

@@ -32,7 +32,7 @@ class RowResults:
 
     def __init__(self, tape: Tape, results: Sequence[int]) -> None:
         lowering = Lowering(tape)
-        pairs = [factors(lowering, node) for node in results]
+        pairs = [factors(tape, node, lowering.uniform) for node in results]
         lowering.lower([[node for pair in pairs for node in pair]])
         left, right = ([lowering.register[pair[side]] for pair in pairs] for side in (0, 1))
         self._words, self._constants = pack(lowering, left, right), np.array(lowering.constants)
@@ -68,7 +68,7 @@ class RowTotals:
     def __init__(self, tape: Tape, results: Sequence[int]) -> None:
         lowering = Lowering(tape)
         pairs = {
-            owner: factors(lowering, node)
+            owner: factors(tape, node, lowering.uniform)
             for owner, node in enumerate(results)
             if tape.constants.get(node) != 0
         }
