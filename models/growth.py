@@ -17,9 +17,11 @@ _PATIENCE = 3  # Rounds.
 _CANDIDATES = 8  # For every two neurons to add.
 
 
-def grow(rows: Rows, kinds: Sequence[Kind], limits: Limits, seed: int) -> Iterator[Stage]:
+def grow(
+    rows: Rows, kinds: Sequence[Kind], limits: Limits, seed: int, sharp: bool = False
+) -> Iterator[Stage]:
     """Yield the model after each round, until a limit is met or several rounds bring no gain."""
-    fit, random = Fit.linear(rows), np.random.default_rng(seed)
+    fit, random = Fit.linear(rows, sharp), np.random.default_rng(seed)
     least, idle, rounds = math.inf, 0, 0
     # Someone who sets a target wants it reached, even where the estimate sees no gain.
     patience = _PATIENCE * (1 if limits.target is None else 3)

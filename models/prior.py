@@ -28,14 +28,16 @@ class Prior:
         The functions' own parameters.
     """
 
-    def __init__(self, inputs: int, outputs: int, rows: int) -> None:
+    def __init__(self, inputs: int, outputs: int, rows: int, sharp: bool = False) -> None:
         self._inputs, self._outputs = inputs, outputs
         by_output = np.repeat([_OUTER_GUESS, 1.0, _UNRESTRAINED], outputs)
-        slopes = np.full(inputs, 1 / inputs)
-        self._variances: Floats = np.concatenate([slopes, [1.0, 1.0], by_output])
         # An even grid of this many rows has a step of √12 / rows^(1/inputs). A neuron that turns
         # within one step would fit single rows.
         self._sharpest = inputs * rows ** (2 / inputs) / 12
+        # The first guess is a neuron as wide as the data, or if `sharp`, near the sharpest.
+        self._slope_guess = (self._sharpest**0.75 if sharp else 1) / inputs
+        slopes = np.full(inputs, self._slope_guess)
+        self._variances: Floats = np.concatenate([slopes, [1.0, 1.0], by_output])
 
     def cover(self, model: Mixture) -> None:
         """Put each weight of `model` in its group."""
@@ -80,7 +82,7 @@ class Prior:
             return (squares[part] + trust * guess) / (counts[part] + trust)
 
         # Each input leans on the others, or one that matters only in a product would be shut out.
-        pooled = (squares[:inputs].sum() + 1 / inputs) / (counts[:inputs].sum() + 1)
+        pooled = (squares[:inputs].sum() + self._slope_guess) / (counts[:inputs].sum() + 1)
         slopes = estimate(0, inputs, 0.3 * pooled if self.inner.any() else pooled)
         self._variances = np.concatenate(
             [

@@ -34,16 +34,16 @@ class Fit:
     model: Mixture
     errors: Floats
 
-    def __init__(self, bench: Bench, rows: Rows, model: Mixture) -> None:
+    def __init__(self, bench: Bench, rows: Rows, model: Mixture, sharp: bool = False) -> None:
         self.bench, self.rows = bench, rows
-        self.prior = Prior(model.inputs, model.outputs, len(rows.X))
+        self.prior = Prior(model.inputs, model.outputs, len(rows.X), sharp)
         self.noise, self._damping = 1.0, 0.0
         self.adopt(model)
 
     @classmethod
-    def linear(cls, rows: Rows) -> Fit:
+    def linear(cls, rows: Rows, sharp: bool = False) -> Fit:
         """Return a finished fit of the linear part alone."""
-        fit = cls(Bench(*rows.widths), rows, Mixture.zero(*rows.widths))
+        fit = cls(Bench(*rows.widths), rows, Mixture.zero(*rows.widths), sharp)
         for _ in range(10):
             fit.weigh_evidence()
             fit.model, fit.errors = fit._solved(fit.model)

@@ -72,6 +72,18 @@ def _search_sample(
     if limits.met_by(snapshot.chosen):
         return
 
+    # Wide neurons see a fast ripple as noise. Where that may have happened, start from narrow ones.
+    if not snapshot.chosen.neurons or rows.X.shape[1] == 1:
+        narrow: list[Stage] = []
+        for stage in grow(rows, recipes[1], limits, seeds[0], sharp=True):
+            narrow.append(stage)
+            rival = _snapshot(simple + narrow, limits, 0.5)
+            if _rank(rival.chosen, limits) < _rank(snapshot.chosen, limits):
+                first, snapshot = narrow, rival
+            yield snapshot._replace(latest=snapshot.chosen, progress=0.5)
+        if limits.met_by(snapshot.chosen):
+            return
+
     members = _committee_size(first, limits) if snapshot.chosen.neurons else 1
     plans = [limits] + [limits.share(members)] * (members - 2)
     trial = int(0.75 * limits.share(max(members, 2)).weights)

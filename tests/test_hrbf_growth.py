@@ -217,3 +217,13 @@ def test_the_cascade_tries_each_function_once_and_keeps_the_least_error(monkeypa
     HRBFRegressor("cascade", ["gaussian"], max_neurons=1, iterations=10**4).fit(X, y)
     losses = trials[-1][2].losses
     assert len(losses) < 10**4 and losses == sorted(losses, reverse=True)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("trend", [0, 1])
+def test_a_fast_ripple_is_not_taken_for_noise(seed, trend):
+    random = np.random.default_rng(seed)
+    x = random.random((500, 1))
+    y = (trend * np.exp(3 * x) + np.sin(90 * x)).ravel()
+    model = HRBFRegressor().fit(x, y + random.normal(0, 0.05, len(y)))
+    assert np.std(model.predict(x) - y) < 0.05

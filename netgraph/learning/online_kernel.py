@@ -21,9 +21,9 @@ SETTINGS = ("rate", "forgetting", "ridge", "output_step", "posterior", "steps")
 RATE, FORGETTING, RIDGE, OUTPUT_STEP, POSTERIOR, STEPS = range(6)
 
 # The lists. RESULTS holds the registers of the outputs, their errors and the next state. Each entry
-# of HIDDEN is two counts, the registers of some forward signals, and for each neuron that weighs them
-# its first slot and its dual signal's register. Each entry of LAYER is a header, the registers of
-# its features, and then for each of its outputs a number and the weights' slots.
+# of HIDDEN is two counts, the registers of some forward signals, and for each neuron that weighs
+# them its first slot and its dual signal's register. Each entry of LAYER is a header, the registers
+# of its features, and then for each of its outputs a number and the weights' slots.
 SIZES, SECTIONS, RESULTS, HIDDEN, LAYER = range(5)
 HEADER = 4  # Features, outputs, the place of the covariance, and whether weights are shared.
 STATE, NEXT_STATE, NOISE, COVARIANCES, UNIFORMS, FRAME, FEATURES, GAIN = range(8)
