@@ -7,7 +7,6 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, TypeVar
 
@@ -17,36 +16,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from netgraph.arrays import Floats, as_row
 from netgraph.elements import Delay, Input, Output, Parameter, TNetElement
-from netgraph.elements.parameter import ParameterStore, checked_name
+from netgraph.elements.group import MAX_GROUP_DEPTH, Group
+from netgraph.elements.parameter import checked_name
+from netgraph.elements.store import ParameterStore, WiringError
+
+__all__ = ["Graph", "Group", "WiringError", "collector_paused"]
 
 ElementT = TypeVar("ElementT", bound=TNetElement)
 T = TypeVar("T")
-
-MAX_GROUP_DEPTH = 32
-
-
-class WiringError(ValueError):
-    """An edit that was refused. The network is as it was before."""
-
-
-@dataclass(frozen=True, eq=False)
-class Group:
-    """A named set of elements, such as a neuron, a pair or a layer. Groups may nest."""
-
-    name: str
-    kind: str
-    parent: Group | None = field(repr=False)
-    _members: dict[TNetElement, None] = field(default_factory=dict, repr=False)
-
-    @property
-    def elements(self) -> tuple[TNetElement, ...]:
-        """Everything inside, inner groups' elements too, in the order added."""
-        return tuple(self._members)
-
-    @property
-    def path(self) -> tuple[Group, ...]:
-        """The groups from the outermost down to this one."""
-        return (*self.parent.path, self) if self.parent else (self,)
 
 
 class Graph:
@@ -56,9 +33,6 @@ class Graph:
         self._graph = nx.MultiDiGraph()  # An arc's key is its place among the consumer's sources.
         self._sources: dict[TNetElement, tuple[TNetElement, ...]] = {}
         self._elements: dict[str, TNetElement] = {}
-        self._parameters: dict[str, Parameter] = {}
-        self._keys: dict[Parameter, str] = {}
-        self._holders: Counter[Parameter] = Counter()
         self._numbering: Counter[str] = Counter()
         self._groups: dict[str, Group] = {}
         self._open_group: Group | None = None
@@ -101,19 +75,21 @@ class Graph:
     @property
     def parameters(self) -> Mapping[str, Parameter]:
         """Every parameter by its key, frozen ones too, in the order added."""
-        return MappingProxyType(self._parameters)
+        return MappingProxyType(self.store.by_key)
 
     @property
     def weight_names(self) -> list[str]:
         """The keys of the parameters in `weights`."""
-        return [key for key, parameter in self._parameters.items() if not parameter.frozen]
+        return [key for key, parameter in self.parameters.items() if not parameter.frozen]
 
     @property
     def weight_slots(self) -> NDArray[np.intp]:
         """Where the weights lie in ``store.values``."""
         return self.cached(
             "slots",
-            lambda: np.array([p.slot for p in self._keys if not p.frozen], dtype=np.intp),
+            lambda: np.array(
+                [p.slot for p in self.parameters.values() if not p.frozen], dtype=np.intp
+            ),
         )
 
     @property
@@ -171,36 +147,9 @@ class Graph:
         self._rewire(element, sources)
         return element
 
-    def _enter(self, element: TNetElement) -> None:
-        if element._wiring is not None:
-            where = "this" if element._wiring is self else "another"
-            raise WiringError(f"{element!r} is in {where} network already; make a new element")
-        if element.name in self._elements:
-            raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
-        name = element.name or self.free_name(type(element).__name__.lower())
-        held = element._parameters
-        if held:
-            self._adopt({p: name if len(held) == 1 else f"{name}.{r}" for r, p in held.items()})
-
-        for parameter in held.values():
-            self._holders[parameter] += 1
-        element._name, element._wiring, element.group = name, self, self._open_group
-        for group in self._open_group.path if self._open_group else ():
-            group._members[element] = None
-            self._groups[group.name] = group
-        self._elements[name] = element
-        self._graph.add_node(element)
-        self._sources[element] = ()
-
-    def _wire_all(self, sources: Mapping[TNetElement, tuple[TNetElement, ...]]) -> None:
-        """Wire elements that were entered in any order, as when a file is loaded."""
-        for element, its_sources in sources.items():
-            _require_source_count(element, len(its_sources))
-            self._rewire(element, its_sources)
-
     def add_parameter(self, parameter: Parameter, key: str | None = None) -> Parameter:
         """Give a parameter its place in `weights` now, ahead of the element that will hold it."""
-        self._adopt({parameter: key or self.free_name("parameter")})
+        self.store.adopt({parameter: key or self.free_name("parameter")})
         self._edited()
         return parameter
 
@@ -245,11 +194,7 @@ class Graph:
         for consumer, sources in kept.items():
             self._graph.remove_edges_from(list(self._graph.in_edges(consumer, keys=True)))
             self._rewire(consumer, sources)
-        for parameter in element._parameters.values():
-            self._holders[parameter] -= 1
-            if not self._holders[parameter]:
-                del self._holders[parameter], self._parameters[self._keys.pop(parameter)]
-                self.store.release(parameter)
+        self.store.release(element._parameters.values())
         for group in element.group.path if element.group else ():
             del group._members[element]
             if not group._members:
@@ -295,7 +240,7 @@ class Graph:
         while True:
             self._numbering[stem] += 1
             name = f"{stem}{self._numbering[stem]}"
-            if not (name in self._elements or name in self._parameters or name in self._groups):
+            if not (name in self._elements or name in self.store.by_key or name in self._groups):
                 return name
 
     def cached(self, key: Any, build: Callable[[], T]) -> T:
@@ -322,28 +267,38 @@ class Graph:
         found: tuple[ElementT, ...] = self._cache[cls]
         return found
 
+    def _enter(self, element: TNetElement) -> None:
+        if element._wiring is not None:
+            where = "this" if element._wiring is self else "another"
+            raise WiringError(f"{element!r} is in {where} network already; make a new element")
+        if element.name in self._elements:
+            raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
+        name = element.name or self.free_name(type(element).__name__.lower())
+        held = element._parameters
+        if held:
+            self.store.adopt(
+                {p: name if len(held) == 1 else f"{name}.{r}" for r, p in held.items()}
+            )
+            self.store.hold(held.values())
+        element._name, element._wiring, element.group = name, self, self._open_group
+        for group in self._open_group.path if self._open_group else ():
+            group._members[element] = None
+            self._groups[group.name] = group
+        self._elements[name] = element
+        self._graph.add_node(element)
+        self._sources[element] = ()
+
+    def _wire_all(self, sources: Mapping[TNetElement, tuple[TNetElement, ...]]) -> None:
+        """Wire elements that were entered in any order, as when a file is loaded."""
+        for element, its_sources in sources.items():
+            _require_source_count(element, len(its_sources))
+            self._rewire(element, its_sources)
+
     def _rewire(self, element: TNetElement, sources: tuple[TNetElement, ...]) -> None:
         self._sources[element] = sources
         for place, source in enumerate(sources):
             self._graph.add_edge(source, element, place)
         self._edited()
-
-    def _adopt(self, default_keys: Mapping[Parameter, str]) -> None:
-        new: dict[str, Parameter] = {}
-        for parameter, default_key in default_keys.items():
-            if parameter.store is not self.store:
-                key = parameter.name or default_key
-                if parameter.store is not None:
-                    raise WiringError(f"the parameter of {default_key!r} is in another network")
-                if key in self._parameters or key in new:
-                    raise WiringError(
-                        f"two parameters would have the key {key!r}; rename one, "
-                        "or pass the same Parameter object to share it"
-                    )
-                new[key] = parameter
-        for key, parameter in new.items():
-            self._parameters[key], self._keys[parameter] = parameter, key
-            self.store.adopt(parameter)
 
     def _require_member(self, element: TNetElement) -> None:
         if getattr(element, "_wiring", None) is self:

@@ -130,11 +130,6 @@ class Network(Graph):
         held = as_row(state, len(self.delays), "state").tolist()
         self._held = dict(zip(self.delays, held, strict=True))
 
-    @property
-    def is_reset(self) -> bool:
-        """Whether every delay is still at its initial value."""
-        return not any(delay in self._held for delay in self.delays)
-
     def reset(self) -> None:
         """Return every delay to its initial value."""
         self._held = {}
@@ -156,9 +151,8 @@ class Network(Graph):
         """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error²."""
         X, Y = as_examples(X, Y, self.inputs, self.outputs)
         for guarded in (False, True):
-            totals, problems = self._tape("gradient", named_loss(loss), guarded)(
-                self.store.values, X, Y
-            )
+            run = self._tape("gradient", named_loss(loss), guarded)
+            totals, problems = run(self.store.values, X, Y)
             if problems:
                 require_finite(X, "X")
                 require_finite(Y, "Y")

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
+from netgraph.elements.group import Group
 from netgraph.elements.parameter import Parameter, checked_name
 
 Signal: TypeAlias = Any
@@ -69,7 +70,7 @@ class TNetElement(ABC):
         }
         self._wiring: Wiring | None = None
         self._sent: tuple[Signal, ...] | None = None
-        self.group: Any = None
+        self.group: Group | None = None
         self.FOut: Signal = None
         self.BIn: Signal = None
 

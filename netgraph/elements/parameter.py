@@ -1,11 +1,12 @@
-"""Parameters, and the one array in which a network keeps their values."""
+"""The numbers that elements hold."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    from netgraph.elements.store import ParameterStore
 
 
 class Parameter:
@@ -74,29 +75,6 @@ class Parameter:
     def __repr__(self) -> str:
         name = f", name={self._name!r}" if self._name else ""
         return f"Parameter({self.value!r}{name}{', frozen=True' * self._frozen})"
-
-
-class ParameterStore:
-    """The values of a network's parameters. Elements and kernels share it, so none goes stale."""
-
-    def __init__(self, on_freeze: Callable[[], None]) -> None:
-        self.values = np.zeros(8)
-        self.size = 0
-        self.duals: list[float] = []
-        self.on_freeze = on_freeze
-
-    def adopt(self, parameter: Parameter) -> None:
-        if self.size == len(self.values):
-            self.values = np.concatenate([self.values, np.zeros(self.size)])
-        self.values[self.size] = parameter.value
-        parameter.store, parameter.slot = self, self.size
-        self.size += 1
-
-    def release(self, parameter: Parameter) -> None:
-        """Hand a value back. Its slot stays empty, so that no other parameter has to move."""
-        value = parameter.value
-        parameter.store = None
-        parameter.value = value
 
 
 def checked_name(name: str | None) -> str | None:

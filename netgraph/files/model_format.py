@@ -9,7 +9,7 @@ from types import CodeType, UnionType
 from typing import Any
 
 from netgraph.elements import Parameter, TNetElement
-from netgraph.graph import MAX_GROUP_DEPTH, Group
+from netgraph.elements.group import MAX_GROUP_DEPTH, Group
 from netgraph.network import Network
 from netgraph.walk import require_acyclic
 
