@@ -1,4 +1,4 @@
-"""Files that release 0.1.0 saved. They never change, and every later release must pass with them."""
+"""Files that release 0.1.0 saved. They never change, and every later release must open them."""
 
 import json
 from pathlib import Path

@@ -17,6 +17,7 @@ from netgraph.files.tables import TableError
 from netgraph.network import Network
 
 MAX_LAGS = 1_000
+MAX_LAGGED_NUMBERS = 250_000_000
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,11 @@ def lagged(values: Floats, lags: int) -> Floats:
            [ 1., nan],
            [ 2.,  1.]])
     """
+    if values.size * lags > MAX_LAGGED_NUMBERS:
+        raise ValueError(
+            f"{lags} lags of {values.size:,} numbers are past the limit of "
+            f"{MAX_LAGGED_NUMBERS:,} in all; use fewer lags, or netgraph stream"
+        )
     past = np.full((*values.shape, lags), np.nan)
     for step in range(1, lags + 1):
         past[step:, :, step - 1] = values[:-step]

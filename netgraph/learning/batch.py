@@ -73,7 +73,7 @@ def fit(
     count = len(net.weight_slots)
     method = _chosen_method(method, loss, count)
     if iterations is None:
-        iterations = _default_iterations(method, count)
+        iterations = _default_iterations(method, count, Y.size)
     if batch_size is None:
         batch_size = len(X) if net.delays else 32
     if iterations < 0 or batch_size < 1 or not 0 < rate < math.inf:
@@ -125,9 +125,10 @@ def _chosen_method(method: str, loss: str, weights: int) -> str:
     return method
 
 
-def _default_iterations(method: str, weights: int) -> int:
+def _default_iterations(method: str, weights: int, targets: int) -> int:
     if method == "least-squares":
-        return 10_000 if weights <= FEW_WEIGHTS else 500
+        affordable = 500_000_000 // max(weights * targets, 1) if weights <= FEW_WEIGHTS else 0
+        return min(max(affordable, 500), 10_000)
     return 2_000 if method == "lbfgs" else 1_000
 
 

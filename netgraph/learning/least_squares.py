@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from typing import Any
 
 import numpy as np
@@ -64,6 +64,7 @@ def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
 
 def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monitor) -> None:
     from scipy import optimize
+    from threadpoolctl import threadpool_limits
 
     start = net.weights
     condensed = Y.size * len(start) > _WHOLE_JACOBIAN and Y.size > len(start)
@@ -106,12 +107,14 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
         curvature, _, loss = normal_equations(net, X, Y)
         return bool((np.diag(curvature) * _nonzero(abs(start)) ** 2).min() < 1e-20 * loss)
 
-    # Unscaled steps find the way best from poor starts, but may throw a weight that is far smaller
-    # than the others onto a plateau. Then steps in proportion to the starting values get a turn.
-    solve(start, 1.0)
-    if is_stalled():
-        solve(start, _nonzero(abs(start)))
-    solve(monitor.best, "jac")  # This finishes the digits of weights of unlike size.
+    # NumPy and SciPy each bring a pool of BLAS threads, which fight when called by turns.
+    with threadpool_limits(1, "blas") if len(start) > FEW_WEIGHTS else nullcontext():
+        # Unscaled steps find the way best from poor starts, but may throw a weight far smaller than
+        # the others onto a plateau. Then steps in proportion to the starting values get a turn.
+        solve(start, 1.0)
+        if is_stalled():
+            solve(start, _nonzero(abs(start)))
+        solve(monitor.best, "jac")  # This finishes the digits of weights of unlike size.
     raise Stop("stalled" if is_stalled() else "converged")
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,7 +72,7 @@ def unpack(words: Any) -> Program:
     return Program(words[words[0]], words[words[0] + 1], *parts)
 
 
-def _interpreter(width: int) -> Callable[..., None]:
+def _interpreter(width: int) -> Any:
     """Make the loop for registers of `width` rows."""
 
     def operand(uniforms: Any, frame: Any, place: int) -> Any:

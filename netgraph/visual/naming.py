@@ -13,6 +13,7 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
+from netgraph.graph import Group
 from netgraph.visual.folding import Unit
 from netgraph.visual.lettering import figure, printable, raised, typeset
 
@@ -29,7 +30,7 @@ _SYMBOLS = {  # Any other built-in class goes by its name in lower case.
 
 def signal_name(element: TNetElement) -> str:
     """Return something short by which the eye can find an element's signal."""
-    if isinstance(element, (Synapse, Bias)) and not is_part_of_group(element):
+    if isinstance(element, (Synapse, Bias)) and not naming_group(element):
         (parameter,) = element.parameters.values()
         name = typeset(parameter.name or "") or given_name(element)
         name = name or (figure(parameter.value) if parameter.frozen else short_name(element))
@@ -38,8 +39,8 @@ def signal_name(element: TNetElement) -> str:
         (source,) = element.Prev
         known = isinstance(source, (Input, Bias))
         return f"{name}·{signal_name(source) if known else '…'}".replace("−1·", "−")
-    if is_part_of_group(element) and element is element.group.elements[-1]:
-        return typeset(element.group.name)
+    if (group := naming_group(element)) and element is group.elements[-1]:
+        return typeset(group.name)
     return given_name(element) or symbol_of(element)
 
 
@@ -48,14 +49,16 @@ def short_name(element: Synapse | Bias) -> str:
     return typeset(re.sub("^[a-z]+", "w" if isinstance(element, Synapse) else "b", element.name))
 
 
-def is_part_of_group(element: TNetElement) -> bool:
-    return bool(element.group) and element.name.startswith(f"{element.group.name}.")
+def naming_group(element: TNetElement) -> Group | None:
+    """Return the element's group if the element is named after it, as h.w1 is after h."""
+    group = element.group
+    return group if group and element.name.startswith(f"{group.name}.") else None
 
 
 def given_name(element: TNetElement) -> str:
     """Return the name less its group's, or nothing if the network made the name up."""
-    if is_part_of_group(element):
-        return typeset(element.name[len(element.group.name) + 1 :] or element.name)
+    if group := naming_group(element):
+        return typeset(element.name[len(group.name) + 1 :] or element.name)
     made_up = re.fullmatch(re.escape(type(element).__name__.lower()) + r"\d+′*", element.name)
     return "" if made_up else typeset(element.name)
 

@@ -29,7 +29,7 @@ from netgraph.visual.naming import (
     activation,
     given_name,
     is_implied,
-    is_part_of_group,
+    naming_group,
     primed,
     short_name,
     signal_name,
@@ -151,13 +151,13 @@ class Labeller:
             glyph.text = f"{name} = {figure(parameter.value)}" if "weights" in numbers else name
             if parameter.frozen and not (parameter.name or glyph.caption):
                 glyph.text = figure(parameter.value)  # A constant is best known by its value.
-            if glyph.caption == name or is_part_of_group(element):
+            if glyph.caption == name or naming_group(element):
                 glyph.caption = ""
         else:
             glyph.text = primed(symbol_of(element), dual)
             if dual:
                 glyph.text = _DUAL_SYMBOLS.get(kind, glyph.text)
-            if is_part_of_group(element):
+            if naming_group(element):
                 glyph.caption = ""
             for name, p in held.items():
                 implied = p.frozen and not p.name and is_implied(element)
