@@ -129,10 +129,12 @@ def learn_many(model, X, Y):
     return {"netgraph": ours, "JAX": _jitted(scan, model.parts, X, Y)}
 
 
-def learn_one(model, X, Y):
+def learn_one(model, X, Y, earlier_rows=0):
     """Each function makes one call for each row, from the starting weights."""
     learner, start = ng.OnlineLearner(model.net, "widrow-hoff", RATE), model.net.weights
     rows = list(zip(X, Y, strict=True))
+    for _ in range(earlier_rows // len(X)):  # A long run switches to machine code.
+        learner.learn_many(X, Y)
 
     def ours():
         model.net.weights = start

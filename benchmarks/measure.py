@@ -1,5 +1,7 @@
 """Timing, memory and printing, for all the benchmarks."""
 
+import ctypes
+import gc
 import platform
 import statistics
 import time
@@ -25,10 +27,12 @@ def seconds(work, budget=0.4):
 
 
 def peak_megabytes(work):
-    """Return how far the process's resident memory rises during a call. It needs Linux."""
+    """Return how far the process's resident memory rises during a call. It needs Linux and glibc."""
     status = Path("/proc/self/status")
     if not status.exists():
         return float("nan")
+    gc.collect()
+    ctypes.CDLL(None).malloc_trim(0)  # Otherwise the call would reuse freed memory unseen.
     Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
     before = psutil.Process().memory_info().rss
     work()

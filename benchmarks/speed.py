@@ -7,6 +7,7 @@ With words, only the cases whose titles hold one of them run.
 
 import sys
 import time
+from functools import partial
 
 import irregular
 import jax
@@ -18,9 +19,9 @@ jax.config.update("jax_enable_x64", True)
 ROWS = 4096
 
 
-def data(rows, net):
+def data(rows, widths):
     random = np.random.default_rng(0)
-    return [random.uniform(-1, 1, (rows, size)) for size in net]
+    return [random.uniform(-1, 1, (rows, size)) for size in widths]
 
 
 def irregular_gradient(size, seed):
@@ -59,7 +60,10 @@ CASES = {
     "`predict`, Σ-Π 8-64-4": sigma_pi(layered.predict, (8, 64, 4)),
     "`jacobian`, Σ-Π 8-64-4": sigma_pi(layered.jacobian, (8, 64, 4)),
     "`learn_many` per row, Σ-Π 2-20-2": sigma_pi(layered.learn_many, (2, 20, 2), 100_000),
-    "`learn_one`, Σ-Π 2-20-2": sigma_pi(layered.learn_one, (2, 20, 2), 2_000),
+    "`learn_one`, Σ-Π 2-20-2, at first": sigma_pi(layered.learn_one, (2, 20, 2), 2_000),
+    "`learn_one`, Σ-Π 2-20-2, after 100,000 rows": sigma_pi(
+        partial(layered.learn_one, earlier_rows=100_000), (2, 20, 2), 2_000
+    ),
     "Building the irregular graph, to its first gradient": lambda: irregular_building(300, 0),
     "Both walks and an update, Σ-Π 2-20-2": sigma_pi(layered.walks, (2, 20, 2)),
     "`predict` of one row, Σ-Π 2-20-2": sigma_pi(layered.predict, (2, 20, 2), 1),
@@ -103,7 +107,7 @@ def main(words):
         times = {}
         for name, work in libraries.items():
             time.sleep(0.3)  # Lets the previous library's threads stop spinning.
-            times[name] = seconds(work) / calls
+            times[name] = seconds(work, budget=0.1 if "at first" in title else 1) / calls
         ours = times.pop("netgraph")
         ranked = sorted(times, key=times.get)
         memory = (f"{peak_megabytes(libraries[name]):.0f}" for name in ("netgraph", ranked[0]))

@@ -64,7 +64,7 @@ def compress(X: Floats) -> tuple[dict[int, Compression], Floats]:
 
 
 def add_compressions(net: ng.Network, x: Signals, found: dict[int, Compression]) -> Signals:
-    with net.group("compression", "layer"):
+    with net.group("compression", "scaling"):
         return [found[i].add(net, s, f"c{i + 1}") if i in found else s for i, s in enumerate(x)]
 
 

@@ -151,11 +151,12 @@ def _enclosing(element: TNetElement, kind: str) -> Group | None:
 
 
 def _scaling_keys(net: Graph) -> dict[TNetElement, tuple[str, Hashable]]:
-    """Give one key to the connected elements of a scaling group: those of one column."""
+    """Give one key to the connected elements of scaling groups: those of one column."""
     scaling = {e: group for e in net.elements if (group := _enclosing(e, "scaling"))}
     columns = nx.utils.UnionFind(scaling)
     for element, group in scaling.items():
-        columns.union(element, *(s for s in element.Prev if scaling.get(s) is group))
+        follows = len(element.Prev) == 1 and element.Prev[0] in scaling  # Perhaps another group.
+        columns.union(element, *(s for s in element.Prev if follows or scaling.get(s) is group))
     return {element: ("scaling", columns[element]) for element in scaling}
 
 

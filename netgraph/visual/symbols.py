@@ -124,7 +124,8 @@ class Labeller:
         if unit.kind == "element":
             glyph = self._element(element, dual, numbers)
         elif unit.kind == "scaling":
-            glyph = Glyph("scaling", "scale")
+            last = [symbol_of(e) for e in unit.elements if isinstance(e, Converter)][-1:]
+            glyph = Glyph("scaling", ", ".join(["scale", *last]))
         else:
             glyph = _neuron(unit, dual)
         if unit.kind != "scaling":
