@@ -42,7 +42,8 @@ def python(*arguments, **options):
 
 
 def compare(title, ours, peer_name, peer, budget=1):
-    mine, theirs = seconds(ours, budget), seconds(peer, budget)
+    turns = [(seconds(ours, budget / 3), seconds(peer, budget / 3)) for _ in range(3)]
+    mine, theirs = np.median(turns, axis=0)  # By turns, since the machine's speed drifts.
     row(title, duration(mine), f"{peer_name}: {duration(theirs)}", f"{mine / theirs:.2f}")
 
 
@@ -125,9 +126,10 @@ def growth():
     for build, size, unit in sizes + [
         (_fan, n, "sources of one Σ and one Π") for n in (1000, 10_000)
     ]:
-        marks = [time.perf_counter()]
+        marks = []
 
         def work(build=build, size=size, marks=marks):
+            marks.append(time.perf_counter())
             net = build(size)
             for step in steps.values():
                 marks.append(time.perf_counter())

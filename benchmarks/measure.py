@@ -27,7 +27,7 @@ def seconds(work, budget=0.4):
 
 
 def peak_megabytes(work):
-    """Return how far the process's resident memory rises during a call. It needs Linux and glibc."""
+    """Return how far the process's resident memory rises in a call. It needs Linux and glibc."""
     status = Path("/proc/self/status")
     if not status.exists():
         return float("nan")

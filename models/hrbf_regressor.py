@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
-from threadpoolctl import threadpool_limits
 
 import netgraph as ng
 
@@ -20,6 +19,7 @@ from .compression import add_compressions, compress
 from .estimator import NetworkRegressor
 from .mixture import Mixture, Rows
 from .neurons import Floats, kinds_of
+from .quiet import quiet_algebra
 from .scaling import Scaling, in_user_units
 from .search import search
 from .stages import Limits, Snapshot, Stage, constant
@@ -130,8 +130,7 @@ class HRBFRegressor(NetworkRegressor):
         self.history_: list[Step] = []
         reason = "interrupted"
         try:
-            # One thread is faster on matrices this small, and keeps the sums in one order.
-            with threadpool_limits(1), np.errstate(all="ignore"):
+            with quiet_algebra():
                 for snapshot in snapshots:
                     step = Step(
                         snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress

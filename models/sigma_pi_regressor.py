@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Self, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
-from threadpoolctl import threadpool_limits
 
 import netgraph as ng
 
@@ -16,6 +15,7 @@ from .assembly import require_counts
 from .estimator import NetworkRegressor
 from .mixture import Mixture, Rows
 from .neurons import OFFSET, Floats, Kind, Ridge, Signals
+from .quiet import quiet_algebra
 from .scaling import Scaling, in_user_units
 from .search import search
 from .sigma_pi import add_pairs
@@ -129,7 +129,7 @@ class SigmaPiRegressor(NetworkRegressor):
         self.history_: list[Step] = []
         self._stream: StreamModel | None = None
         try:
-            with threadpool_limits(1), np.errstate(all="ignore"):
+            with quiet_algebra():
                 for snapshot in snapshots:
                     chosen = _choice(snapshot, Y.size)
                     self.history_.append(

@@ -63,6 +63,11 @@ class Stage(NamedTuple):
         return len(self.model.kinds)
 
     @property
+    def square(self) -> float:
+        """The mean squared error over all outputs."""
+        return math.fsum(self.squares.tolist()) / max(len(self.squares), 1)
+
+    @property
     def is_exact(self) -> bool:
         """Whether there is no error, though there are too few weights to fit just anything."""
         return bool(np.all(self.squares < _EXACT**2)) and not self.freedom > 0.9 * self.targets
@@ -80,13 +85,13 @@ class Stage(NamedTuple):
         factor = math.exp(_ADAPTING * share * bool(self.neurons)) / (1 - share) ** 2
         # Leaving rows out exposes neurons that memorise outliers. It is erratic, though, and the
         # more so for a close fit, so it counts only where it is far the larger.
-        square = float(self.squares.mean()) if self.neurons else 0.0
+        square = self.square if self.neurons else 0.0
         return max(factor, 0.7 * self.left_out / square) if square > _CLOSE**2 else factor
 
     @property
     def score(self) -> float:
         """The log of the estimated error, plus a margin against luck. Less is better."""
-        if math.isnan(self.optimism):
+        if math.isnan(optimism := self.optimism):
             return math.inf
         if self.neurons:
             margin = _NEURON_MARGIN / (self.targets - self.freedom / 2)
@@ -94,7 +99,7 @@ class Stage(NamedTuple):
             margin = (
                 _LINE_MARGIN * bool(self.model.size) + _ADAPTING * self.freedom
             ) / self.targets
-        return math.log(max(self.squares.mean(), _EXACT**2) * self.optimism) + margin
+        return math.log(max(self.square, _EXACT**2) * optimism) + margin
 
     def surely_beats(self, other: Stage) -> bool:
         """Whether this is also better with each row left out, and with the odd rows tamed."""

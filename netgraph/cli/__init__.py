@@ -60,7 +60,7 @@ def main() -> None:
         sys.exit("netgraph: error: standard input and output must be open")
     # The libraries make a million objects that last to the end. Searching them for cycles, as they
     # load and again at exit, would take a quarter of the time of a small fit.
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     on_stop_signals(signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]

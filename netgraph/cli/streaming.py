@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import gc
 import math
 import sys
 from collections.abc import Callable, Iterator
@@ -35,6 +36,7 @@ def lines_of_input(encoding: str) -> Iterator[str]:
 def run(
     reader: RowReader, begin: Callable[[Any], tuple[StreamModel, Columns]], state: Path
 ) -> None:
+    gc.set_threshold(10_000)  # Unlike the other commands, this one may run for ever.
     stream: _Stream | None = None
     interrupts = _Interrupts()
     try:
