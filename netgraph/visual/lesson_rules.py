@@ -58,10 +58,8 @@ class _Blackboard(Dialect):
 class _UsualTape(Tape):
     """A tape on which no two signals are equal, which drops special cases such as x = 0."""
 
-    def apply(self, op: Op, *operands: int) -> int:
-        if op is Op.EQUAL and len({*operands}) == 2:
-            return self.constant(0)
-        return super().apply(op, *operands)
+    def combine(self, op: Op, a: int, b: int) -> int:
+        return self.constant(0) if op is Op.EQUAL and a != b else super().combine(op, a, b)
 
 
 class Rules:
