@@ -26,7 +26,7 @@ def option(*names: str, help: str, metavar: str | None = None, **settings: Any) 
 _IMPORTED_FILES: list[str | None] = []
 
 
-def import_modules(modules: list[str] | None) -> list[str] | None:
+def import_modules(modules: list[str] | None) -> list[str]:
     """Import the modules that define a user's own elements, by name or as a ``.py`` file."""
     for module in modules or ():
         path = Path(module)
@@ -36,7 +36,7 @@ def import_modules(modules: list[str] | None) -> list[str] | None:
             _IMPORTED_FILES.append(importlib.import_module(name).__file__)
         except Exception as error:
             raise ImportError(f"--import {module} failed: {error}") from error
-    return modules
+    return modules or []
 
 
 TableFile = Annotated[str, Argument(metavar="FILE", help="A table, or - for standard input.")]
