@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from typing import Literal
 
 from netgraph.elements import Signal
+from netgraph.elements.parameter import SIMPLE_VALUES
 from netgraph.graph import Graph
 from netgraph.tape import Tape, Traced, TraceError, lift
 from netgraph.walk import ActionError, Duals, Walk, route_of
@@ -16,7 +18,8 @@ class Trace:
     """One step of a network on a new tape. The elements' own signals are left as they are.
 
     The tape's inputs are the network's inputs, then the values that its delays hold, then any
-    made by `new_inputs`. With `constants`, parameters are written as their present values.
+    made by `new_inputs`. `constants` says which parameters are written as their present values:
+    by default, those frozen at a simple value.
 
     Examples
     --------
@@ -25,18 +28,19 @@ class Trace:
     >>> _ = net.output("y", net.add(ng.Synapse(3.0), net.input("x")))
     >>> trace = Trace(net)
     >>> print(trace.tape.listing(trace.nodes(trace.outputs)))
-    v0 = parameter 0
-    v1 = input 0
-    v2 = mul v0 v1
+    v1 = parameter 0
+    v2 = input 0
+    v3 = mul v1 v2
     """
 
-    def __init__(self, net: Graph, constants: bool = False) -> None:
+    def __init__(self, net: Graph, constants: Literal["none", "simple", "all"] = "simple") -> None:
         tape = self.tape = Tape()
-        values = net.store.values[: net.store.size].tolist()
-        leaves = (
-            map(tape.constant, values) if constants else map(tape.parameter, range(len(values)))
-        )
-        self.parameters = [Traced(tape, node) for node in leaves]
+        self.parameters = [lift(tape, 0)] * net.store.size  # A removed one leaves an empty slot.
+        for p in net.parameters.values():
+            is_simple = constants == "simple" and p.frozen and p.value in SIMPLE_VALUES
+            is_constant = is_simple or constants == "all"
+            node = tape.constant(p.value) if is_constant else tape.parameter(p.slot)
+            self.parameters[p.slot] = Traced(tape, node)
         self.made_inputs: list[Traced] = []
         self.inputs = self.new_inputs(len(net.inputs))
         self.state = self.new_inputs(len(net.delays))

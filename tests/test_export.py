@@ -81,7 +81,7 @@ def run_onnx(net, X, folder):
 def run_javascript(net, X, folder):
     if not shutil.which("node"):
         pytest.skip("there is no node on PATH")
-    trace = Trace(net, constants=True)
+    trace = Trace(net, constants="all")
     function = javascript_function(trace.tape, {"x": X.shape[1]}, trace.nodes(trace.outputs))
     script = f"console.log(JSON.stringify({X.tolist()}.map({function})))"
     done = subprocess.run(["node"], input=script, text=True, capture_output=True, check=True)

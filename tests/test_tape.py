@@ -185,3 +185,10 @@ def test_an_overflow_that_the_result_survives_has_a_zero_slope(text, x):
     net = ng.from_formula(text, parameters={"k": 1})
     net.forward([x]), net.backward([1])
     assert net.parameters["k"].dual == net.gradient([x], [1])[1] == net.jacobian([x]) == 0
+
+
+def test_a_frozen_value_never_goes_stale():
+    net = single(power := ng.Power(2))
+    for exponent in (2, 3, 1, 0.5, 1.5, 2.5, 0):
+        power.exponent = exponent
+        assert net.predict([4]) == 4**exponent

@@ -65,7 +65,7 @@ def _samples() -> dict[str, tuple[str, str]]:
     """Return, for each model, the name and the text of a table."""
     random = np.random.default_rng(0)
     frequency = np.linspace(20, 80, 120)
-    peaks = 1 / (1 + ((frequency - 40) / 4) ** 2) + 0.6 * np.exp(-(((frequency - 62) / 5) ** 2))
+    peaks = np.exp(-(((frequency - 40) / 6) ** 2)) + 0.6 * np.exp(-(((frequency - 62) / 5) ** 2))
     u, v = random.uniform(-1.5, 1.5, (2, 200))
 
     def table(header: str, *columns: Floats) -> str:

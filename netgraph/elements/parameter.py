@@ -8,6 +8,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from netgraph.elements.store import ParameterStore
 
+SIMPLE_VALUES = frozenset({-1.0, 0.0, 0.5, 1.0, 2.0})
+"""Tapes take a parameter that is frozen at one of these as a constant, and drop x·1 and the like.
+
+So a change to or from one of them drops the tapes, as freezing does.
+"""
+
 
 class Parameter:
     """A number that an element holds, with its dual: the derivative of the error by it.
@@ -53,8 +59,10 @@ class Parameter:
             raise ValueError(f"{self._name or 'a parameter'} must be a finite number: {value!r}")
         if self.store is None:
             self._value = number
-        else:
-            self.store.values[self.slot] = number
+            return
+        old, self.store.values[self.slot] = self.value, number
+        if self._frozen and old != number and not SIMPLE_VALUES.isdisjoint((old, number)):
+            self.store.on_freeze()
 
     @property
     def dual(self) -> float:

@@ -35,7 +35,7 @@ class Listing:
             )
         if not net.outputs:
             raise WiringError("the network has no output; add one with net.output(name, element)")
-        self.net, trace = net, Trace(net, constants=True)
+        self.net, trace = net, Trace(net, constants="all")
         self._tape = trace.tape
         self._nodes = {e: trace.walk.signals[at].node for e, at, _ in trace.walk.route.forward}
         self._elements = list(self._nodes)

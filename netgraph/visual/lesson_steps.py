@@ -53,7 +53,7 @@ class Script:
                 needs_key = p.name or len(self._holders[p]) > 1
                 self._symbols[p] = self._keys[p] if needs_key else words.short_name(element, role)
 
-        trace = self._trace = Trace(net)
+        trace = self._trace = Trace(net, constants="none")
         self._targets = trace.new_inputs(len(net.outputs))
         self._error, self._seeds = squared(trace.outputs, self._targets)
         self._duals = trace.backward(self._seeds).parameters
