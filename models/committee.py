@@ -18,9 +18,10 @@ from numpy.typing import ArrayLike
 
 import netgraph as ng
 
+from .neurons import Floats
 from .scaling import Scaling, in_user_units
 from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
-from .sigma_pi_direct import Floats, build_direct
+from .sigma_pi_direct import build_direct
 
 # Steepness of the first weights, ridge and forgetting. The first member suits clean and strongly
 # nonlinear data, the second noisy data, and the third a plant that changes.

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from .sigma_pi_direct import Floats
+from .neurons import Floats
 
 KALMAN_WEIGHTS = 600  # A step of that rule costs their number squared, and so does a saved file.
 FAILED = 1e300  # The prediction of a learner that diverged.

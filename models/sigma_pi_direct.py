@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 import numpy as np
-from numpy.typing import NDArray
 
 import netgraph as ng
 
 from .assembly import add_inputs, add_outputs
+from .neurons import Floats
 from .sigma_pi import add_pairs
-
-Floats = NDArray[np.float64]
 
 
 def build_direct(hidden: Floats, outer: Floats, functions: str) -> ng.Network:

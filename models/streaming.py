@@ -12,8 +12,9 @@ import netgraph as ng
 
 from .assembly import require_counts
 from .committee import Committee
+from .neurons import Floats
 from .scores import KALMAN_WEIGHTS
-from .sigma_pi_direct import Floats, default_pairs, draw_hidden
+from .sigma_pi_direct import default_pairs, draw_hidden
 from .succession import Succession
 
 KEY = "stream"  # Of ``network.metadata``.

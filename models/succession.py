@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 
 import netgraph as ng
 
+from .neurons import Floats
 from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
-from .sigma_pi_direct import Floats
 
 _PROBATION = 16  # Rows, for which the first learner keeps its lead whatever happens.
 _HANDICAP = 10.0  # The loss with which a bold learner starts.

@@ -41,7 +41,7 @@ def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1
     rows = random.normal(size=(_ROWS, len(net.inputs))) if X is None else X
     rows = as_rows(rows, net.inputs, "X").astype(float)
     require_finite(rows, "X")
-    values = net.store.values[: net.store.size].tolist()
+    values = net.store.as_list()
     for number, row in enumerate(rows.tolist()):
         state = random.normal(size=len(net.delays)).tolist()
         walk = Walk(route_of(net), values + row + state, stand_ins=True)

@@ -71,7 +71,7 @@ def _blame_dual(walk: Walk, row: int) -> NotFiniteError | None:
 
 
 def _walks(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> Iterator[tuple[int, Walk]]:
-    values = net.store.values[: net.store.size].tolist()
+    values = net.store.as_list()
     state = [delay.parameters["initial"].value for delay in net.delays]
     for row in suspects[:1].tolist():
         # With delays, the trouble may have begun in an earlier step.

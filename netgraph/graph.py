@@ -104,6 +104,10 @@ class Graph:
         slots = self.weight_slots
         self.store.values[slots] = as_row(weights, len(slots), "weights")
 
+    def require_outputs(self) -> None:
+        if not self.outputs:
+            raise WiringError("the network has no output; add one with net.output(name, element)")
+
     def sources(self, element: TNetElement) -> tuple[TNetElement, ...]:
         return self._sources[element]
 

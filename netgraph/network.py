@@ -91,7 +91,7 @@ class Network(Graph):
     def forward(self, x: ArrayLike) -> Floats:
         """Call every FAction on one row of inputs, and return the outputs. Delays step on."""
         inputs = as_row(x, self.inputs, "x").tolist()
-        values, delays = self.store.values[: self.store.size].tolist(), self.delays
+        values, delays = self.store.as_list(), self.delays
         self._latest = None
         walk = Walk(route_of(self), values + inputs + (self.state.tolist() if delays else []))
         self._latest = walk, [delay for delay in delays if delay not in self._held]
@@ -227,8 +227,7 @@ class Network(Graph):
         return self._cache.get(key) or self.cached(key, partial(self._trace, *key))
 
     def _trace(self, builder: str, *settings: Any) -> Any:
-        if not self.outputs:
-            raise WiringError("the network has no output; add one with net.output(name, element)")
+        self.require_outputs()
         # These modules bring numba with them, so they load only now.
         module = import_module("netgraph.through_time" if self.delays else "netgraph.compiled")
         return getattr(module, builder)(self, *settings)

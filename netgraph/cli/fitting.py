@@ -63,9 +63,11 @@ def run(
         trial = "the end of the series" if is_series else "held out", X[held], Y[held]
         X, Y = X[~held], Y[~held]
 
+    ranges = np.column_stack([X.min(axis=0), X.max(axis=0)]).tolist()
+
     def described(net: ng.Network) -> ng.Network:
         columns.record_in(net)
-        net.metadata["ranges"] = np.column_stack([X.min(axis=0), X.max(axis=0)]).tolist()
+        net.metadata["ranges"] = ranges
         return net
 
     estimator: Any = None

@@ -43,6 +43,6 @@ class ResultFolder:
             ng.save(net, self.path / "sizes" / f"{neurons}.json")
 
     def write_pictures(self, report: Report) -> None:
-        for view in ("forward", "dual"):
-            ng.draw(report.net, view).save(self.path / f"{view}.svg")
+        report.diagram.save(self.path / "forward.svg")
+        ng.draw(report.net, "dual").save(self.path / "dual.svg")
         write_atomically(self.path / "report.html", report.html())

@@ -25,6 +25,11 @@ class ParameterStore:
         self._keys: list[str] = []  # By slot, as are the counts of holders.
         self._holders: list[int] = []
 
+    def as_list(self) -> list[float]:
+        """Return the value in every slot, as a walk takes them."""
+        values: list[float] = self.values[: self.size].tolist()
+        return values
+
     def adopt(self, default_keys: Mapping[Parameter, str]) -> None:
         """Give a slot and a key to each parameter that is new here; or, on an error, to none."""
         new: dict[str, Parameter] = {}

@@ -9,7 +9,6 @@ from itertools import accumulate
 from netgraph.elements import TNetElement
 from netgraph.exporters.lines import as_line
 from netgraph.exporters.terms import Terms
-from netgraph.graph import WiringError
 from netgraph.network import Network
 from netgraph.tape import Op
 from netgraph.trace import Trace
@@ -33,8 +32,7 @@ class Listing:
                 f"expected a Network, not {type(net).__name__}; "
                 "a fitted estimator has one in .network_, and a learner in .network"
             )
-        if not net.outputs:
-            raise WiringError("the network has no output; add one with net.output(name, element)")
+        net.require_outputs()
         self.net, trace = net, Trace(net, constants="all")
         self._tape = trace.tape
         self._nodes = {e: trace.walk.signals[at].node for e, at, _ in trace.walk.route.forward}

@@ -254,7 +254,7 @@ class OnlineLearner:
     def _divergence(self, status: int, x: Any) -> DivergenceError:
         net, step, cause = self._network, self.steps + 1, None
         if status == layout.BAD_PREDICTION:
-            outside = [*net.store.values[: net.store.size], *x, *net.state]
+            outside = [*net.store.as_list(), *x, *net.state]
             cause = blame(net, Walk(route_of(net), [*map(float, outside)], stand_ins=True))
         return DivergenceError(
             f"learning diverged at step {step}{f': {cause}' if cause else ''}. The network keeps "

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.graph import Graph, WiringError
+from netgraph.graph import Graph
 from netgraph.learning import online_kernel as layout
 from netgraph.learning.output_layer import linear_features, strip_scaling
 from netgraph.tape import Tape, lift
@@ -43,8 +43,7 @@ class Plan:
     """
 
     def __init__(self, net: Graph, rule: str, only: Collection[str] | None) -> None:
-        if not net.outputs:
-            raise WiringError("the network has no output; add one with net.output(name, element)")
+        net.require_outputs()
         keys = {net.parameters[k].slot: k for k in net.weight_names if only is None or k in only}
         trace = Trace(net)
         tape, outputs = trace.tape, trace.nodes(trace.outputs)

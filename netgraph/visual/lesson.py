@@ -98,7 +98,7 @@ def lesson(
         "X": X.tolist(),
         "Y": Y.tolist(),
         "rate": _safe_rate(net, X) if rate is None else float(rate),
-        "parameters": net.store.values[: net.store.size].tolist(),
+        "parameters": net.store.as_list(),
         "steps": script.steps,
         "elements": script.elements,
         "weights": script.weights,
@@ -125,8 +125,7 @@ def _require_teachable(net: Graph) -> None:
     if not isinstance(net, Graph):
         hint = "; pass its network_" if hasattr(net, "network_") else ""
         raise TypeError(f"lesson takes a Network, not {type(net).__name__}{hint}")
-    if not net.outputs:
-        raise ValueError("the network has no output; add one with net.output(name, element)")
+    net.require_outputs()
     if net.delays:
         raise ValueError(
             f"a lesson follows one row, so it cannot show the delay {net.delays[0].name!r}; "
@@ -152,7 +151,7 @@ def _examples(net: Graph, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
 
 def _safe_rate(net: Graph, X: Floats) -> float:
     """Return a round rate at which, to first order, a step on one row does not pass its target."""
-    values, steepest = net.store.values[: net.store.size].tolist(), 0.0
+    values, steepest = net.store.as_list(), 0.0
     for row in X[:: len(X) // 50 + 1].tolist():
         walk = Walk(route_of(net), values + row, stand_ins=True)
         slopes = [walk.backward(seed).parameters for seed in np.eye(len(net.outputs)).tolist()]

@@ -14,6 +14,8 @@ from netgraph.exporters.writing import source
 from netgraph.learning.validation import Score
 from netgraph.network import Network
 from netgraph.visual.diagram import draw
+from netgraph.visual.lettering import counted
+from netgraph.visual.rendering import Diagram
 
 Table = list[list[str]]
 
@@ -40,13 +42,17 @@ class Report:
     def formula(self) -> str:
         return source(self.net, ".txt")
 
+    @cached_property
+    def diagram(self) -> Diagram:
+        return draw(self.net)
+
     def facts(self) -> list[tuple[str, str]]:
         rows = f"{len(self.X):,} fitted"
         if self.left_out:
             rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
-        parts = [self.model, _counted(len(self.net.weights), "weight")]
+        parts = [self.model, counted(len(self.net.weights), "weight")]
         if neurons := self._hidden_neurons():
-            parts.insert(1, _counted(len(neurons), "neuron"))
+            parts.insert(1, counted(len(neurons), "neuron"))
         return [
             ("Inputs", ", ".join(self.inputs)),
             ("Target", ", ".join(self.targets)),
@@ -108,9 +114,5 @@ class Report:
             neurons=report_plots.neurons(
                 self.net, self.X, self.inputs, self._hidden_neurons() or converters
             ),
-            structure=draw(self.net).svg(),
+            structure=self.diagram.svg(),
         )
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count} {noun}{'s' * (count != 1)}"
