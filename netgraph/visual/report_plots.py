@@ -77,6 +77,8 @@ def fit_and_residuals(
             ends = scores[0].targets[:, k].min(), scores[0].targets[:, k].max()
             fit.plot(ends, ends, color=_INK, linewidth=1)
             fit.set(xlabel=f"{name}, measured", ylabel="predicted")
+        for axes in (fit, residuals):
+            axes.locator_params("x", nbins=6)  # More labels run into each other.
         residuals.axhline(0, color=_INK, linewidth=1)
         residuals.set(xlabel=f"{name}, predicted", ylabel="predicted − measured")
     figure.legend(
