@@ -1,5 +1,6 @@
 import json
 import os
+import subprocess
 import sys
 
 import numpy as np
@@ -118,6 +119,17 @@ def test_a_full_disk_leaves_the_old_file_whole(path, monkeypatch):
     with pytest.raises(OSError, match=r"model\.json"):
         ng.save(single(ng.Sin()), path)
     assert path.read_bytes() == before and list(path.parent.iterdir()) == [path]
+
+
+def test_a_kill_while_saving_leaves_the_old_file_whole(path):
+    ng.save(single(ng.Tanh()), path)
+    before = path.read_bytes()
+    code = (
+        "import os, sys, netgraph as ng; os.fsync = lambda _: os._exit(9);"
+        "ng.save(ng.from_formula('sin(x)'), sys.argv[1])"
+    )
+    assert subprocess.run([sys.executable, "-c", code, path]).returncode == 9
+    assert path.read_bytes() == before
 
 
 def places(node):
