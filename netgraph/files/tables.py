@@ -1,6 +1,5 @@
 """Read a table of measurements from a file, as it was saved."""
 
-import codecs
 import io
 import os
 import re
@@ -12,12 +11,12 @@ from pathlib import Path
 from typing import BinaryIO
 
 import pandas as pd
-import webencodings
 
 from netgraph.files.body import Body
 from netgraph.files.bulk import content_of, read_bulk
-from netgraph.files.cells import MAX_LINE_LENGTH, Options, TableError, checked_options, quoted
+from netgraph.files.cells import MAX_LINE_LENGTH, Options, TableError, checked_options
 from netgraph.files.columns import named_table
+from netgraph.files.decoding import open_text
 from netgraph.files.layout import FIRST_SAMPLE, find_layout
 
 __all__ = ["TableError", "read_table"]
@@ -81,10 +80,9 @@ def read_table(
     1  1.0  NaN
     """
     options = replace(checked_options(delimiter, decimal, header, missing), keep_codes=keep_codes)
-    codec = _codec(encoding or "utf-8")
     name = "standard input" if path == "-" else os.fspath(path)
     try:
-        return _read(None if path == "-" else Path(path), codec, options)
+        return _read(None if path == "-" else Path(path), encoding, options)
     except TableError as error:
         raise TableError(f"Cannot read {name}. {error}") from None
     except OSError as error:
@@ -93,21 +91,11 @@ def read_table(
         raise TableError(f"Cannot read {name}. It does not fit in memory.") from None
 
 
-def _codec(label: str) -> webencodings.Encoding:
-    try:
-        b"0".decode(label, "replace")  # refuses codecs that are not for text, such as "zlib"
-    except (LookupError, ValueError):
-        raise TableError(
-            f"--encoding {quoted(label)} is unknown: try utf-8, cp1252, cp1251 or utf-16-le."
-        ) from None
-    return webencodings.Encoding(label, codecs.lookup(label))
-
-
-def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> pd.DataFrame:
+def _read(path: Path | None, encoding: str | None, options: Options) -> pd.DataFrame:
     with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
         _require_size(path.stat().st_size if path else 0)
         start = file.read(HEAD_BYTES)
-        lines, used = _decode(start, codec)
+        lines, used = _decode(start, encoding)
         source = path.absolute() if path and path.is_file() else _drain(start, file)
     if len(start) > SHORT_BYTES:
         try:
@@ -117,10 +105,10 @@ def _read(path: Path | None, codec: webencodings.Encoding, options: Options) -> 
         except TableError:
             pass  # the whole file may settle it, and otherwise gives the same error
         else:
-            frame = read_bulk(source, used.codec_info.name, lines, head)
+            frame = read_bulk(source, used, lines, head)
             if frame is not None:
                 return _finish(frame, head)
-    lines, _ = _decode(content_of(source), codec)
+    lines, _ = _decode(content_of(source), encoding)
     layout = find_layout(lines, options)
     body = Body(lines, layout, options)
     return _finish(body.frame, body)
@@ -161,14 +149,12 @@ def _require_text(text: str) -> None:
         )
 
 
-def _decode(
-    content: bytes, codec: webencodings.Encoding
-) -> tuple[list[str], webencodings.Encoding]:
-    text, used = webencodings.decode(content, codec)
+def _decode(content: bytes, encoding: str | None) -> tuple[list[str], str]:
+    """Give the lines, and the encoding in which they were read."""
+    reader = open_text(io.BytesIO(content), encoding)
+    text = reader.read()
     _require_text(text)
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
     lines = text.split("\n")
     if len(text) > MAX_LINE_LENGTH and max(map(len, lines)) > MAX_LINE_LENGTH:
         raise TableError(f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
-    return lines, used
+    return lines, reader.encoding
