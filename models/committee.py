@@ -19,7 +19,7 @@ from numpy.typing import ArrayLike
 import netgraph as ng
 
 from .neurons import Floats
-from .scaling import Scaling, in_user_units
+from .scaling import Scaling, Window, in_user_units
 from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
 from .sigma_pi_direct import build_direct
 
@@ -33,7 +33,7 @@ _OUTCLASSED = np.log(5)  # With five times another's errors, a member has no sha
 # All in rows.
 _MEMORY = 30
 _WARM_UP = (1, 2, 4, 8, 16, 32, 64)  # After each of these, the scaling is measured again.
-_WINDOW, _CHECK_EVERY, _TRIAL = 256, 128, 64
+_CHECK_EVERY, _TRIAL = 128, 64
 
 
 @dataclass
@@ -53,7 +53,7 @@ class Committee:
         self._members, self._functions = members, functions
         self._inputs, self._outputs = len(self.network.inputs), len(self.network.outputs)
         self._scores = Scores(len(members), self._outputs, _MEMORY)
-        self._window: deque[Floats] = deque(maxlen=_WINDOW)  # Recent inputs and targets.
+        self._window = Window()
         self._misses: deque[Floats] = deque(maxlen=_TRIAL)  # Recent errors, by member and output.
         self._published, self._shown = self.network.weights, None  # Weights and scaling.
 
@@ -94,6 +94,9 @@ class Committee:
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
         row, inputs = self._checked(x, y), self._inputs
         shares, steps = self._shares(), self.learner.steps + 1
+        if not self._window.admits(row, steps):
+            self.publish()
+            return np.asarray(self.network.predict(row[None, :inputs], check=False)[0])
         predictions = np.full(shares.shape, FAILED)
         with np.errstate(all="ignore"):
             for place, member in enumerate(self._members):
@@ -102,17 +105,10 @@ class Committee:
                     predicted = member.learner.learn_one(seen[:inputs], seen[inputs:])
                     predictions[place] = mean[inputs:] + spread[inputs:] * predicted
             is_sound = abs(predictions) < FAILED
-            if not is_sound.any() and steps not in _WARM_UP:
-                raise ng.DivergenceError(
-                    f"learning diverged at step {steps}: the row is too far from the earlier "
-                    "ones to compute with; leave it out",
-                    steps,
-                )
             self.learner.steps = steps
-            self._window.append(row)
             self._judge(abs(predictions - row[inputs:]))
             with suppress(ValueError):  # Then the members that there are will do.
-                if steps in _WARM_UP:
+                if steps in _WARM_UP or not is_sound.any():
                     self._start_again()
                 elif steps % _CHECK_EVERY == 0:
                     self._try_new_scaling()
@@ -157,7 +153,7 @@ class Committee:
             "functions": self._functions,
             "members": members,
             "scores": self._scores.described(),
-            "window": np.array(self._window).tolist(),
+            "window": np.array(self._window.rows).tolist(),
             "misses": np.array(self._misses).tolist(),
         }
 
@@ -178,7 +174,7 @@ class Committee:
             members.append(_Member(ng.OnlineLearner.restore(net, entry), hidden, scaling))
         team = cls(learner, members, state["functions"])
         team._scores.restore(state["scores"])
-        team._window.extend(numbers(state["window"], -1, inputs + outputs))
+        team._window.rows.extend(numbers(state["window"], -1, inputs + outputs))
         team._misses.extend(numbers(state["misses"], -1, len(members), outputs))
         team.publish()
         return team
@@ -215,8 +211,8 @@ class Committee:
         return _Member(learner, member.hidden, scaling), abs(errors) * scaling.spread[inputs:]
 
     def _start_again(self) -> None:
-        """Learn the first few rows afresh, now that more is known of their scale."""
-        table = np.array(self._window)
+        """Learn the recent rows afresh: more is known of their scale, or every member failed."""
+        table = self._window.tame_rows()
         scaling = Scaling.of(table)
         members, misses = zip(
             *(self._replay(m, table, scaling) for m in self._members), strict=True
@@ -231,7 +227,11 @@ class Committee:
 
         It must predict clearly better, and the best member is never replaced.
         """
-        table, misses, losses = np.array(self._window), np.array(self._misses), self._scores.losses
+        table, misses, losses = (
+            self._window.tame_rows(),
+            np.array(self._misses),
+            self._scores.losses,
+        )
         now, varies = Scaling.of(table), np.ptp(table, axis=0) > 0
         best = losses.sum(axis=1).argmin()
         for place, member in enumerate(self._members):

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import netgraph as ng
+from netgraph.arrays import as_row
 
 from .neurons import Floats
+from .scaling import Window
 from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
 
 _PROBATION = 16  # Rows, for which the first learner keeps its lead whatever happens.
@@ -45,6 +47,9 @@ class Succession:
         net = self.network = learners[0].network
         self._rivals = [_Rival(learner, net.weights, net.state) for learner in learners]
         self._leader, self._scores = self._rivals[0], Scores(len(learners), len(net.outputs), 100)
+        # Until rows come, the network's own numbers stand for their size.
+        self._window, size = Window(), max(map(abs, net.store.as_list()), default=0.0)
+        self._window.rows.append(np.full(len(net.inputs) + len(net.outputs), size))
 
     @classmethod
     def start(cls, net: ng.Network, forgetting: float | None) -> Self:
@@ -81,11 +86,16 @@ class Succession:
         )
 
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        leader = self._leader
+        leader, net = self._leader, self.network
+        x, y = as_row(x, net.inputs, "x"), as_row(y, net.outputs, "y")
+        self._follow_delays()
+        if not self._window.admits(np.concatenate([x, y]), leader.learner.steps + 1):
+            prediction, net.state = net.forward(x), leader.state
+            return prediction
         prediction = leader.learner.learn_one(x, y)
+        leader.take_off()
         if len(self._rivals) == 1:
             return prediction
-        leader.take_off()
         predictions = np.tile(prediction, (len(self._rivals), 1))
         try:
             for place, rival in enumerate(self._rivals):
@@ -97,7 +107,7 @@ class Succession:
                         predictions[place], rival.learner.steps = FAILED, leader.learner.steps
                     rival.take_off()
             with np.errstate(all="ignore"):
-                self._scores.add(abs(predictions - np.asarray(y, float)))
+                self._scores.add(abs(predictions - y))
             if leader.learner.steps >= _PROBATION:
                 self._leader = self._rivals[self._scores.losses.sum(axis=1).argmin()]
         finally:
@@ -106,13 +116,15 @@ class Succession:
 
     def described(self) -> dict[str, Any]:
         """Return the state. The leader's own is saved with the learner and the network."""
+        self._follow_delays()
         rivals = [
             {"weights": r.weights.tolist(), "state": r.state.tolist(), **r.learner.snapshot()}
             if r is not self._leader
             else None
             for r in self._rivals
         ]
-        return {"rivals": rivals, "scores": self._scores.described()}
+        window = np.array(self._window.rows).tolist()
+        return {"rivals": rivals, "scores": self._scores.described(), "window": window}
 
     @classmethod
     def rebuilt(cls, leader: ng.OnlineLearner, state: dict[str, Any]) -> Self:
@@ -124,7 +136,16 @@ class Succession:
                 rival.weights = numbers(entry["weights"], len(rival.weights))
                 rival.state = numbers(entry["state"], len(rival.state))
         team._scores.restore(state["scores"])
+        if "window" in state:
+            width = len(team._window.rows.pop())
+            team._window.rows.extend(numbers(state["window"], -1, width))
         return team
+
+    def _follow_delays(self) -> None:
+        """If the delays were stepped or reset from outside, have every learner go on from there."""
+        if len(self._leader.state) and not np.array_equal(self.network.state, self._leader.state):
+            for rival in self._rivals:
+                rival.state = self.network.state
 
 
 def _in_proportion(learner: ng.OnlineLearner) -> ng.OnlineLearner:

@@ -76,6 +76,34 @@ def test_one_wild_value_is_forgotten(column):
     assert rms(errors[-200:]) < 0.05
 
 
+def plain():
+    return StreamModel.resume(ng.OnlineLearner(fitted().network))
+
+
+@pytest.mark.parametrize("make", [started, fitted, plain])
+@pytest.mark.parametrize("value", [1e308, -1e200, 9.9e37])
+def test_a_value_that_dwarfs_its_column_is_not_learned(make, value):
+    fresh = make()
+    for rows in ([0], [3], [3, 4, 5], [40], [100], range(10, 200, 20)):
+        for column in (0, 2):
+            table, model = np.column_stack(plant(200)), copy.deepcopy(fresh)
+            table[rows, column] = value
+            for row in table:
+                if row[column] == 1e308:
+                    with pytest.raises(ng.DivergenceError, match="too large"):
+                        model.learn_one(row[:2], row[2])
+                else:
+                    model.learn_one(row[:2], row[2])
+            X, y = plant(100, seed=2)
+            assert rms(model.network.predict(X)[:, 0] - y) < 0.08
+
+
+def test_huge_values_that_last_are_a_new_scale():
+    X, y = plant(1200)
+    y[100:] *= 1e30
+    assert rms((run(started(), X, y)[:, 0] - y)[-100:]) < 0.05e30
+
+
 def test_on_a_linear_series_it_keeps_up_with_least_squares():
     X = np.random.default_rng(0).normal(size=(600, 2))
     y = X @ [2, -1] + np.random.default_rng(1).normal(size=600)
