@@ -5,16 +5,13 @@ import os
 import signal
 import subprocess
 import sys
-from collections import namedtuple
 
 import numpy as np
 import pytest
 
 import netgraph as ng
-from netgraph import cli
 from netgraph.cli import trainers
 
-Result = namedtuple("Result", "status out err")
 COMMAND = [sys.executable, "-m", "netgraph"]
 LINE = ["--formula", "a*x + b", "--start", "a=1", "--start", "b=0"]
 
@@ -25,21 +22,6 @@ def folder(tmp_path, monkeypatch):
     x = np.linspace(0, 6, 60)
     write("data.csv", "x,y", x, np.sin(x) + np.random.default_rng(0).normal(0, 0.01, 60))
     return tmp_path
-
-
-@pytest.fixture
-def run(capsys, monkeypatch):
-    """Run a command in this process."""
-
-    def run(*arguments, stdin=""):
-        monkeypatch.setattr(sys, "argv", ["netgraph", *arguments])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin.encode())))
-        monkeypatch.setattr(signal, "signal", lambda *_: None)
-        with pytest.raises(SystemExit) as stopped:
-            cli.main()
-        return Result(stopped.value.code or 0, *capsys.readouterr())
-
-    return run
 
 
 def write(name, header, *columns):
@@ -137,9 +119,10 @@ def test_lags_hold_out_the_end_and_are_remembered(run, folder):
 
 def test_a_stream_resumes_exactly_and_skips_bad_rows(run, folder):
     header, *lines = series(120)
+    lines[9:9] = "1,oops\n", "1,2,3\n"
     whole = run("stream", "--lags", "2", "--state", "whole.json", stdin="".join([header, *lines]))
-    broken = "".join([header, *lines[:9], "1,oops\n", "1,2,3\n", *lines[9:50]])
-    first = run("stream", "--lags", "2", "--state", "parts.json", stdin=broken)
+    start = "".join([header, *lines[:50]])
+    first = run("stream", "--lags", "2", "--state", "parts.json", stdin=start)
     second = run("stream", "--state", "parts.json", stdin="".join([header, *lines[50:]]))
     assert "Line 11 " in first.err and "Line 12 " in first.err
     parts = rows(first.out) + rows(second.out)[1:]
@@ -171,6 +154,38 @@ def test_an_interrupted_fit_saves_the_best_model_so_far(run, monkeypatch):
     assert result.status == 130 and "best model so far" in result.err
     table = ng.read_table("data.csv")
     assert (ng.load("out/model.json").predict(table.x)[:, 0] - table.y).std() < table.y.std()
+
+
+def contents(folder):
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in folder.rglob("*.*")}
+
+
+@pytest.mark.parametrize("stop", [KeyboardInterrupt, ValueError])
+@pytest.mark.parametrize("stage", ["training", "validation", "pictures", "replacing"])
+def test_a_forced_fit_that_stops_keeps_the_earlier_results(run, folder, monkeypatch, stage, stop):
+    run("fit", "data.csv", "--folds", "0", "--neurons", "2")
+    earlier, replace, make = contents(folder / "out"), os.replace, trainers.Trainer.make
+
+    def fail(*_):
+        raise stop
+
+    with monkeypatch.context() as patch:
+        if stage == "training":
+            patch.setattr(trainers.Trainer, "make", lambda self, _: make(self, fail))
+        elif stage == "validation":
+            patch.setattr("netgraph.cli.fitting.cross_validate", fail)
+        elif stage == "pictures":
+            patch.setattr("netgraph.visual.report.Report.html", fail)
+        else:
+            last = folder / "out/report.html"
+            patch.setattr(os, "replace", lambda a, b: (fail if b == last else replace)(a, b))
+        result = run("fit", "data.csv", *LINE, "--force")
+    assert result.status and earlier.items() <= contents(folder / "out").items()
+    if (stage, stop) != ("training", ValueError):
+        assert "unfinished" in result.err and len(ng.load("out/unfinished/model.json").weights) == 2
+
+    assert run("fit", "data.csv", *LINE, "--force").status == 0
+    assert len(contents(folder / "out")) == 5 and not (folder / "out/unfinished").exists()
 
 
 def test_results_are_replaced_only_with_force_and_inputs_never(run, folder):

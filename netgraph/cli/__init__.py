@@ -1,8 +1,8 @@
 """The ``netgraph`` command. Each command imports what it needs when it runs, so help is quick."""
 
 import atexit
+import errno
 import gc
-import os
 import signal
 import sys
 from typing import Annotated
@@ -11,7 +11,7 @@ import typer
 
 from netgraph import __version__
 from netgraph.cli import demo, fit, outputs, predict, stream
-from netgraph.cli.terminal import on_stop_signals, tell
+from netgraph.cli.terminal import discard_output, on_stop_signals, prepare_output, tell
 
 app = typer.Typer(
     add_completion=False,
@@ -63,17 +63,23 @@ def main() -> None:
     gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
     on_stop_signals(signal.default_int_handler)
-    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    prepare_output()
     try:
         try:
-            app(prog_name="netgraph")
+            app(prog_name="netgraph", windows_expand_args=False)  # "w*x" is no file pattern.
         finally:
             sys.stdout.flush()
-    except BrokenPipeError:
-        # Python flushes once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(1)
+    except KeyboardInterrupt:
+        discard_output()
+        sys.exit(130)
     except OSError as error:
+        # Windows reports a closed pipe as EINVAL, and so a bad file name, but with that name.
+        if isinstance(error, BrokenPipeError) or (error.errno, error.filename) == (
+            errno.EINVAL,
+            None,
+        ):
+            discard_output()
+            sys.exit(1)
         problem = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     except MemoryError:
         problem = "there is not enough memory for this"

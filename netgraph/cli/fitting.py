@@ -113,8 +113,11 @@ def run(
             notes=notes,
         )
         folder.write_pictures(report)
-    except KeyboardInterrupt:
-        tell(f"Interrupted. The finished model is in {folder.model}.")
+        folder.finish()
+    except BaseException as error:
+        if folder.model.exists():
+            how = "Interrupted" if isinstance(error, KeyboardInterrupt) else "Stopped"
+            tell(f"{how}. The finished model is in {folder.model}.")
         raise
     return report
 

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import importlib
+import os
 import re
 import sys
-import tempfile
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -125,17 +126,12 @@ def number(text: str, option_name: str) -> float:
         raise ValueError(f"{option_name} needs a number, not {text!r}") from None
 
 
-def require_writable(folder: Path) -> None:
-    """Fail now, rather than when the work is done."""
-    try:
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(folder)) from None
-
-
 def protect_inputs(outputs: Iterable[Path], *inputs: str | Path | None) -> None:
     """Refuse to write over a file that the command reads, under whatever name."""
-    sources = [Path("/dev/stdin" if s == "-" else s) for s in (*inputs, *_IMPORTED_FILES) if s]
+    sources = []
+    for source in filter(None, (*inputs, *_IMPORTED_FILES)):
+        with suppress(OSError):
+            sources.append(os.fstat(sys.stdin.fileno()) if source == "-" else Path(source).stat())
     for output in outputs:
-        if output.is_file() and any(s.exists() and output.samefile(s) for s in sources):
+        if output.is_file() and any(os.path.samestat(output.stat(), s) for s in sources):
             raise ValueError(f"{output} is an input of this command; write somewhere else")

@@ -84,7 +84,9 @@ def predict(
     _tell_errors(table, columns, predictions)
     result = _with_predictions(typed, _model_names(table, columns), columns.targets, predictions)
     if output:
-        write_atomically(output, result.to_csv(index=False, lineterminator="\n"))
+        text = result.to_csv(index=False, lineterminator="\n")
+        # Without a byte-order mark, Excel reads the system's code page, which is right for ASCII.
+        write_atomically(output, text.encode("ascii" if text.isascii() else "utf-8-sig"))
     else:
         result.to_csv(sys.stdout, index=False, lineterminator="\n")
 

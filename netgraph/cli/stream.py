@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import Annotated, Any
 
+from typer import Context
+
 import netgraph as ng
 from netgraph.cli import options as shared
 from netgraph.cli.options import option
@@ -10,6 +12,7 @@ from netgraph.cli.terminal import tell
 
 
 def stream(
+    context: Context,
     state: Annotated[
         Path,
         option("-o", "--state", metavar="FILE", help="Where the learner is saved and resumed."),
@@ -36,7 +39,8 @@ def stream(
     """Predict each row of standard input, and then learn from it.
 
     It starts from MODEL, or else resumes from the state file, or else starts a new Σ-Π network.
-    The state is saved at the end of the input, and on Ctrl-C. A bad row is reported and skipped.
+    The state is saved every 10 seconds, at the end of the input, and on Ctrl-C. A bad row is
+    reported and skipped, and lags do not reach across it.
 
     \b
     Examples:
@@ -45,12 +49,13 @@ def stream(
       netgraph stream --state plant.json < tomorrow.csv
     """
     from netgraph.cli import streaming
+    from netgraph.cli.state import claimed
     from netgraph.files.dataset import Columns
     from netgraph.files.rows import RowReader
     from netgraph_models.streaming import StreamModel
 
     shared.protect_inputs([state], model, "-")
-    shared.require_writable(state.parent)
+    context.with_resource(claimed(state))
     resuming = state.exists() and not force
     if model and resuming:
         raise ValueError(f"{state} exists: leave MODEL out to resume it, or give --force")
@@ -73,7 +78,7 @@ def stream(
             tell("The saved model keeps its own columns and settings; those given are not used.")
         return StreamModel.resume(loaded, forgetting=forgetting), columns
 
-    lines = streaming.lines_of_input(encoding or "utf-8")
+    lines = streaming.lines_of_input(encoding)
     reader = RowReader(
         lines, delimiter=delimiter, decimal=decimal, header=header, missing=missing or ()
     )

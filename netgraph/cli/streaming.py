@@ -1,4 +1,4 @@
-"""The loop of ``netgraph stream``: predict a row, learn from it, and save when it all ends."""
+"""The loop of ``netgraph stream``: predict a row, and then learn from it."""
 
 from __future__ import annotations
 
@@ -7,29 +7,29 @@ import gc
 import math
 import sys
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 import netgraph as ng
-from netgraph.arrays import as_rows
-from netgraph.cli.terminal import on_stop_signals, spreadsheet_text, tell
+from netgraph.arrays import as_row, as_rows
+from netgraph.cli.state import Saver
+from netgraph.cli.terminal import discard_output, on_stop_signals, spreadsheet_text, tell
 from netgraph.files.cells import MAX_LINE_LENGTH
 from netgraph.files.dataset import Columns
+from netgraph.files.decoding import open_text
 from netgraph.files.rows import Row, RowReader
 from netgraph_models.streaming import StreamModel
 
 
-def lines_of_input(encoding: str) -> Iterator[str]:
-    try:
-        sys.stdin.reconfigure(encoding=encoding, errors="replace", newline=None)  # type: ignore[union-attr]
-    except LookupError:
-        raise ValueError(f"--encoding {encoding!r} is unknown") from None
-    while line := sys.stdin.readline(MAX_LINE_LENGTH + 2):
+def lines_of_input(encoding: str | None) -> Iterator[str]:
+    text = open_text(sys.stdin.buffer, encoding)
+    while line := text.readline(MAX_LINE_LENGTH + 2):
         rest = line
         while rest and not rest.endswith("\n"):  # The reader refuses it; memory need not hold it.
-            rest = sys.stdin.readline(MAX_LINE_LENGTH)
+            rest = text.readline(MAX_LINE_LENGTH)
         yield line
 
 
@@ -37,33 +37,50 @@ def run(
     reader: RowReader, begin: Callable[[Any], tuple[StreamModel, Columns]], state: Path
 ) -> None:
     gc.set_threshold(10_000)  # Unlike the other commands, this one may run for ever.
-    stream: _Stream | None = None
-    interrupts = _Interrupts()
+    # Output then waits for its reader only in `_flush`, where saves and signals get through.
+    sys.stdout.reconfigure(line_buffering=False, write_through=False)  # type: ignore[union-attr]
+    interrupts, rows, starts_with_gap = _Interrupts(), iter(reader), False
+    for first in rows:
+        if not first.problem:
+            break
+        tell(f"Line {first.line} is skipped. {first.problem}")
+        starts_with_gap = True
+    else:
+        raise ValueError("standard input held no row of numbers, so nothing was saved")
+    stream = _Stream(*begin(reader.table), reader.table)
+    if starts_with_gap:
+        stream.note_gap()
+    saver = Saver(state, stream.learner)
     try:
-        for row in reader:
-            problem = row.problem
-            if not problem:
-                stream = stream or _Stream(*begin(reader.table), reader.table)
-                with interrupts:
-                    problem = stream.take(row)
+        for row in chain([first], rows):
+            with interrupts, saver.changing():
+                problem = stream.take(row)
+            _flush()
             if problem:
                 tell(f"Line {row.line} is skipped. {problem}")
     finally:
-        if stream:
-            with interrupts:
-                stream.save(state)
-    if not stream:
-        raise ValueError("standard input held no row of numbers, so nothing was saved")
+        with interrupts:
+            saver.finish()
+            tell(f"{stream.summary()} Saved {state}")
+
+
+def _flush() -> None:
+    try:
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        discard_output()  # Nobody is reading, and the exit would wait for them again.
+        raise
 
 
 class _Stream:
     def __init__(self, model: StreamModel, columns: Columns, table: Any) -> None:
-        self.model, self.columns = model, columns
+        self.model, self.columns, self.net = model, columns, model.network
         self.names = columns.find(table, with_targets=True)
         self.places = [list(table.columns).index(name) for name in self.names]
-        recent = model.learner.network.metadata.get("recent_rows", [])
+        recent = self.net.metadata.get("recent_rows", [])
         self.recent = as_rows(recent, len(self.names), "the saved rows").tolist()  # Latest first.
-        self.rows, self.squares = 0, np.zeros(len(columns.targets))
+        self.unfilled = int(as_row(self.net.metadata.get("unfilled", 0), 1, "'unfilled'")[0])
+        self.rows, self.errors = 0, np.zeros(len(columns.targets))
         self.output = csv.writer(sys.stdout, lineterminator="\n")
         predicted = (f"{name}_predicted" for name in columns.targets)
         self.output.writerow(map(spreadsheet_text, ["line", *columns.targets, *predicted]))
@@ -71,35 +88,62 @@ class _Stream:
 
     def take(self, row: Row) -> str | None:
         """Print a row's prediction and learn from it, or else return what is wrong with it."""
+        if row.problem:
+            self.note_gap()
+            return row.problem
         values, lags = [row.values[place] for place in self.places], self.columns.lags
-        for name, value in zip(self.names, values, strict=True):
-            if not math.isfinite(value):
-                return f"It has no finite number for {name!r}."
+        lacking = [n for n, v in zip(self.names, values, strict=True) if not math.isfinite(v)]
         outputs = len(self.columns.targets)
+        x = np.transpose(self.recent[:lags]).ravel() if lags else values[outputs:]
+        has_inputs = len(self.recent) >= lags and all(map(math.isfinite, x))
         y, prediction = values[:outputs], [""] * outputs
-        if len(self.recent) >= lags:
-            x = np.transpose(self.recent[:lags]).ravel() if lags else values[outputs:]
-            try:
-                predicted = self.model.learn_one(x, y)
-            except (ng.DivergenceError, ng.NotFiniteError) as error:
-                return f"It cannot be learned: {error}."
-            with np.errstate(over="ignore"):
-                self.rows, self.squares = self.rows + 1, self.squares + (predicted - y) ** 2
-            prediction = predicted.tolist()
+        try:
+            if not has_inputs:
+                self.unfilled = len(self.net.delays)
+            elif not lacking and self.unfilled <= 0:
+                prediction = self._learn(x, y)
+            elif self.net.delays:  # They need no target to step on.
+                self.net.forward(x)
+                self.unfilled = max(self.unfilled - 1, 0)
+        except (ng.DivergenceError, ng.NotFiniteError) as error:
+            # The fault may lie in what the lags or the delays hold, and must not stay there.
+            self.net.reset()
+            self.note_gap()
+            return f"It cannot be learned: {error}."
+        if lacking:
+            self.recent = []
+            return f"It has no finite number for {lacking[0]!r}."
         self.recent = [values, *self.recent][:lags]
         self.output.writerow([row.line, *y, *prediction])
-        sys.stdout.flush()
         return None
 
-    def save(self, path: Path) -> None:
-        learner = self.model.learner
-        self.columns.record_in(learner.network)
-        metadata = learner.network.metadata | {"recent_rows": self.recent}
+    def note_gap(self) -> None:
+        """Have the next rows only refill the lags, and the delays, which may form one chain."""
+        self.recent, self.unfilled = [], len(self.net.delays)
+
+    def _learn(self, x: Any, y: list[float]) -> Any:
+        steps = self.model.steps
+        predicted = self.model.learn_one(x, y)
+        if self.model.steps == steps:
+            raise ng.DivergenceError("a value is too far from the earlier ones", steps + 1)
+        with np.errstate(over="ignore"):
+            self.rows, self.errors = self.rows + 1, np.hypot(self.errors, predicted - y)
+        return predicted.tolist()
+
+    def learner(self) -> ng.OnlineLearner:
+        """Return the learner, with all that resuming needs in its network's metadata."""
+        learner: ng.OnlineLearner = self.model.learner
+        self.columns.record_in(self.net)
+        metadata = self.net.metadata | {"recent_rows": self.recent, "unfilled": self.unfilled}
         metadata.pop("ranges", None)  # They were those of the first fit alone.
-        learner.network.metadata = dict(sorted(metadata.items()))
-        ng.save(learner, path)
-        rms = ", ".join(f"{value:.6g}" for value in np.sqrt(self.squares / max(self.rows, 1)))
-        tell(f"Learned from {self.rows:,} rows, with RMS error {rms} one step ahead. Saved {path}")
+        self.net.metadata = dict(sorted(metadata.items()))
+        return learner
+
+    def summary(self) -> str:
+        if not self.rows:
+            return "Learned from 0 rows."
+        rms = ", ".join(f"{value:.6g}" for value in self.errors / math.sqrt(self.rows))
+        return f"Learned from {self.rows:,} rows, with RMS error {rms} one step ahead."
 
 
 class _Interrupts:

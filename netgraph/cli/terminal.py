@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import io
+import os
 import re
 import signal
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 _CONTROL = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -19,9 +21,24 @@ def printable(text: str) -> str:
 def on_stop_signals(handler: Callable[..., object]) -> None:
     """Handle Ctrl-C, termination and a closed terminal alike, unless told to ignore them."""
     for number in signal.Signals:
-        is_stop = number.name in ("SIGINT", "SIGTERM", "SIGHUP")
+        is_stop = number.name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGBREAK")
         if is_stop and signal.getsignal(number) != signal.SIG_IGN:
             signal.signal(number, handler)
+
+
+def prepare_output() -> None:
+    """Give files and pipes the same bytes on every system, and a terminal what it can show."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            if not stream.isatty():
+                stream.reconfigure(encoding="utf-8", newline="\n")
+            stream.reconfigure(errors="backslashreplace")
+
+
+def discard_output() -> None:
+    """Let go of what standard output has not taken, which Python would flush again as it exits."""
+    with suppress(OSError), open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), sys.stdout.fileno())
 
 
 def show(text: str = "") -> None:
