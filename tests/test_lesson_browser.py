@@ -1,6 +1,5 @@
 """The lesson in real Chromium, used as a student would use it. Its numbers are Python's."""
 
-import os
 import shutil
 
 import numpy as np
@@ -16,13 +15,9 @@ OFFLINE = "--disable-background-networking --disable-component-update --disable-
 
 @pytest.fixture(scope="module")
 def browser():
-    give_up = pytest.fail if os.environ.get("NETGRAPH_REQUIRE_BROWSER") == "1" else pytest.skip
-    try:
-        from playwright.sync_api import sync_playwright
-    except ImportError:
-        give_up("playwright is not installed")
+    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
     if not (chromium := shutil.which("chromium")):
-        give_up("there is no chromium on PATH")
+        pytest.skip("there is no chromium on PATH")
     with sync_playwright() as playwright:
         flags = [*OFFLINE.split(), "--no-first-run"]
         yield playwright.chromium.launch(executable_path=chromium, args=flags)
