@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
+from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 import netgraph as ng
@@ -18,6 +19,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     """A regressor whose ``network_`` is the whole model, in the user's units and column names."""
 
     network_: ng.Network
+    _output_names: list[str]
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
         """Return one prediction per row: a number, or a row of them if `y` had columns."""
@@ -32,8 +34,20 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         )
         if not is_plain:
             check_is_fitted(self, "network_")
+            if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask, and use what it hides.
+                return self._shaped(self.network_.predict(X))
             X = validate_data(self, X, reset=False)
-        outputs = self.network_.predict(X)
+        return self._shaped(self.network_.predict(X))
+
+    def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """Return R², with the targets matched by name, over the rows that have them."""
+        predictions = self.predict(X)
+        outputs, rows = self.network_.outputs, np.arange(len(predictions))
+        kept, Y = ng.as_examples(rows, y, 1, outputs, whole_rows=True)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[kept[:, 0]]
+        return float(r2_score(Y, predictions[kept[:, 0]], sample_weight=weights))
+
+    def _shaped(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
         return outputs[:, 0] if self._flat_target else outputs
 
     def _validated(
@@ -41,12 +55,25 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Return two tables of floats. With `reset`, note the names for the network's terminals."""
         labels = getattr(y, "columns", [getattr(y, "name", None)])
-        X, y = validate_data(
-            self, X, y, reset=reset, dtype=np.float64, multi_output=True, y_numeric=True
+        # scikit-learn refuses what it must, but would drop masks and the targets' names. So it
+        # sees zeros under a mask, and the library's door sees the data as it came.
+        shown = (np.ma.filled(data, 0) if np.ma.isMaskedArray(data) else data for data in (X, y))
+        checked, targets = validate_data(
+            self, *shown, reset=reset, dtype=np.float64, multi_output=True, y_numeric=True
         )
-        Y = np.asarray(y, dtype=float).reshape(len(X), -1)
+        width = targets.size // len(targets)
+        X, Y = ng.as_examples(
+            X if np.ma.isMaskedArray(X) else checked,
+            y,
+            checked.shape[1],
+            width if reset else self._output_names,
+            whole_rows=True,
+        )
+        X, Y = np.asarray(X, float), np.asarray(Y, float)
         if reset:
-            self._flat_target = y.ndim == 1
+            if not len(X):
+                raise ValueError("there are no rows to fit: every target is masked")
+            self._flat_target = targets.ndim == 1
             given = [*getattr(self, "feature_names_in_", [None] * X.shape[1])]
             given += [*labels] if len(labels) == Y.shape[1] else [None] * Y.shape[1]
             names: dict[str, None] = {}

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from netgraph.arrays import as_example, as_examples
 from netgraph.diagnosis import NotFiniteError
 from netgraph.elements import (
     Arctan,
@@ -30,6 +31,7 @@ from netgraph.elements import (
     Tanh,
     TNetElement,
     converter_classes,
+    converter_named,
 )
 from netgraph.graph import Group, WiringError
 from netgraph.network import Network
@@ -94,8 +96,11 @@ __all__ = [
     "Tanh",
     "TraceError",
     "WiringError",
+    "as_example",
+    "as_examples",
     "check_gradients",
     "converter_classes",
+    "converter_named",
     "draw",
     "draw_classes",
     "export",

@@ -1,51 +1,31 @@
-"""Checks of the arrays that users pass in."""
+"""The one door by which users' rows enter: names, masks, strides and classes are settled here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Floats: TypeAlias = NDArray[np.float64]
+Numbers: TypeAlias = NDArray[Any]
+"""Real numbers of any type. A long table is converted to float64 a slab at a time."""
 Ends: TypeAlias = Sequence[Any] | int
-"""A network's inputs or outputs, or just how many numbers are wanted."""
+"""The columns wanted: a network's inputs or outputs, their names, or just how many there are."""
 
 
-def by_name(data: Any, ends: Ends) -> Any:
-    """Put a DataFrame, Series or dict in the order of `ends`, if it has all of their names."""
-    if hasattr(data, "keys") and not isinstance(ends, int) and ends:
-        names = [end.name for end in ends]
-        if all(name in data for name in names):
-            return np.transpose([data[n] for n in names]) if isinstance(data, dict) else data[names]
-    return data
-
-
-def as_numbers(data: ArrayLike, label: str) -> NDArray[Any]:
-    """Return an array of real numbers, with no copy if `data` is one already."""
-    try:
-        array = np.asarray(data)
-        if array.dtype.kind == "O":
-            array = array.astype(float)
-    except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"{label} must be an array of numbers: {error}") from None
-    if array.dtype.kind not in "fiub":
-        raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
-    return array
-
-
-def as_row(data: ArrayLike, ends: Ends, label: str) -> Floats:
-    """Return one finite number for each of `ends`."""
-    row, width = as_numbers(by_name(data, ends), label), _count(ends)
+def as_row(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> Floats:
+    """Return one finite number for each of `ends`, as a kernel can take them."""
+    row, width = _numbers(data, ends, label, maskable), _count(ends)
     row = row if row.ndim else row[None]
     if row.shape != (width,):
         raise ValueError(f"{label} must hold {width} number(s), but has shape {row.shape}")
     require_finite(row, label)
-    return row.astype(float, copy=False)
+    return row.astype(float)
 
 
-def as_rows(data: ArrayLike, ends: Ends, label: str) -> NDArray[Any]:
+def as_rows(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> Numbers:
     """Return a table with a column for each of `ends`. A flat list is one column, or one row."""
-    rows, width = as_numbers(by_name(data, ends), label), _count(ends)
+    rows, width = _numbers(data, ends, label, maskable), _count(ends)
     if rows.ndim == 1 and width and (width == 1 or len(rows) in (0, width)):
         return rows.reshape(-1, width)
     if rows.ndim != 2 or rows.shape[1] != width:
@@ -53,23 +33,179 @@ def as_rows(data: ArrayLike, ends: Ends, label: str) -> NDArray[Any]:
     return rows
 
 
+def as_example(
+    x: ArrayLike, y: ArrayLike, inputs: Ends, outputs: Ends
+) -> tuple[Floats, Floats | None]:
+    """Return one row of inputs, and its targets, or None if they are masked. See `as_examples`.
+
+    Examples
+    --------
+    >>> as_example({"b": 2, "a": 1}, np.ma.masked, ["a", "b"], ["y"])
+    (array([1., 2.]), None)
+    """
+    x, y = as_row(x, inputs, "x"), as_row(y, outputs, "y", maskable=True)
+    return x, y if type(y) is np.ndarray or has_targets(y[None])[0] else None
+
+
 def as_examples(
-    X: ArrayLike, Y: ArrayLike, inputs: Ends, outputs: Ends
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return a table of inputs and a table of targets, with the same number of rows."""
-    X, Y = as_rows(X, inputs, "X"), as_rows(Y, outputs, "Y")
+    X: ArrayLike,
+    Y: ArrayLike,
+    inputs: Ends,
+    outputs: Ends,
+    *,
+    classes: bool = False,
+    whole_rows: bool = False,
+) -> tuple[Numbers, Numbers]:
+    """Return a table of inputs and a table of targets, as every call that takes rows reads them.
+
+    Data that has all the names is matched by them. A masked target is no target, and the result
+    is a masked array only if it has one. A masked input is refused.
+
+    Parameters
+    ----------
+    X, Y : array, DataFrame, Series or dict
+    inputs, outputs : list of elements or of names, or int
+    classes : bool
+        The targets are probabilities, or else one class to a row, by its number or its name.
+    whole_rows : bool
+        Leave out the rows that have no target, and refuse one that lacks only some.
+
+    Examples
+    --------
+    >>> as_examples({"b": [2], "a": [1]}, ["dog"], ["a", "b"], ["cat", "dog"], classes=True)
+    (array([[1, 2]]), array([[0., 1.]]))
+    """
+    X = as_rows(X, inputs, "X")
+    Y = _probabilities(Y, outputs, len(X)) if classes else as_rows(Y, outputs, "Y", maskable=True)
     if len(X) != len(Y):
         raise ValueError(f"X has {len(X)} rows, but Y has {len(Y)}")
+    if whole_rows and type(Y) is not np.ndarray:
+        kept = has_targets(Y)
+        return X[kept], np.asarray(Y)[kept]
     return X, Y
+
+
+def has_targets(Y: Numbers) -> NDArray[np.bool_]:
+    """Mark the rows that have targets, for a method that cannot use part of a row."""
+    hidden = np.ma.getmaskarray(Y)
+    some, every = hidden.any(axis=1), hidden.all(axis=1)
+    if (some & ~every).any():
+        raise ValueError(
+            f"row {(some & ~every).argmax()} has some targets masked, and this method needs all of "
+            "a row's targets or none; mask the whole row, or use ng.fit with the squared loss"
+        )
+    return np.asarray(~some)
+
+
+def require_finite(array: Numbers, label: str) -> None:
+    finite = np.isfinite(np.asarray(array))  # The door has put zeros under any mask.
+    if np.count_nonzero(finite) < finite.size:  # Quicker than all() on a short row.
+        place = np.unravel_index(finite.argmin(), array.shape)
+        raise ValueError(
+            f"{_cell(label, place)} is {array[place]}; NaN and infinity are not allowed"
+        )
+
+
+def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
+    """Return an array of real numbers in the order of `ends`, with no copy if `data` is one."""
+    array = data if type(data) is np.ndarray and not data.dtype.names else _array(data, ends, label)
+    if type(array) is not np.ndarray:
+        hidden = np.ma.getmaskarray(array)
+        if hidden.any() and not maskable:
+            place = np.unravel_index(hidden.argmax(), hidden.shape)
+            raise ValueError(f"{_cell(label, place)} is masked, and only a target may be")
+        array = _numbers(np.asarray(np.ma.filled(array, 0)), ends, label, maskable)
+        return np.ma.array(array, mask=hidden) if hidden.any() else array
+    if array.dtype.kind == "O":
+        try:
+            array = array.astype(float)
+        except (TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"{label} must be an array of numbers: {error}") from None
+    if array.dtype.kind not in "fiub":
+        raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
+    return array if array.flags.aligned else array.copy()
+
+
+def _array(data: Any, ends: Ends, label: str) -> Numbers:
+    """Return a plain array, or a masked one if there are masks anywhere in `data`."""
+    keys = _matching_keys(data, ends, label)
+    try:
+        if keys is None:
+            return _stacked(data)
+        if hasattr(data, "iloc") and data.ndim == 2:  # Whole, a DataFrame is copied only once.
+            return np.asarray(data[keys])
+        return _stacked([data[key] for key in keys]).T
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ValueError(f"{label} must be an array of numbers: {error}") from None
+
+
+def _stacked(data: Any) -> Numbers:
+    """Convert as np.asarray does, but keep the masks, which it drops without a word."""
+    if isinstance(data, list | tuple) and _holds_masks(data):
+        return np.ma.stack([*map(_stacked, data)])
+    return data if hasattr(data, "filled") and isinstance(data, np.ndarray) else np.asarray(data)
+
+
+def _holds_masks(items: Sequence[Any]) -> bool:
+    kinds = set(map(type, items))
+    if list in kinds or tuple in kinds:
+        kinds |= {type(item) for row in items if type(row) in (list, tuple) for item in row}
+    return any(hasattr(kind, "filled") for kind in kinds - {float, int})
+
+
+def _matching_keys(data: Any, ends: Ends, label: str) -> list[Any] | None:
+    """Return the keys of `data` in the order of `ends`, or None to go by position."""
+    if isinstance(data, list | tuple) or isinstance(ends, int) or not ends:
+        return None
+    keys: Any = data.keys() if hasattr(data, "keys") else getattr(data, "columns", None)
+    keys = data.dtype.names if isinstance(data, np.ndarray | np.void) else keys
+    if keys is None:
+        return None
+    names = _names(ends)
+    if all(name in keys for name in names):
+        return names
+    if isinstance(data, Mapping) or (len(keys) == len(names) and _is_misplaced(keys, names)):
+        lacking = next(name for name in names if name not in keys)
+        raise ValueError(
+            f"{label} has no {lacking!r}; give it the names {names}, or pass an array in that order"
+        )
+    return None
+
+
+def _is_misplaced(keys: Any, names: list[str]) -> bool:
+    """Tell whether a name stands where another is wanted, so that position would swap columns."""
+    given, wanted = ([str(key).strip().casefold() for key in some] for some in (keys, names))
+    return any(key != name and key in wanted for key, name in zip(given, wanted, strict=True))
+
+
+def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
+    width, given = _count(outputs), _array(Y, outputs, "Y")
+    if width > 1 and given.shape in ((rows,), (rows, 1)):
+        classes = given.reshape(rows, 1)
+        hidden, classes = np.ma.getmaskarray(classes), np.asarray(classes)
+        is_named = rows and isinstance(classes[hidden.argmin(), 0], str)
+        chosen = classes == np.array(_names(outputs) if is_named else range(width))
+        if not (chosen | hidden).any(axis=1).all():
+            raise ValueError(
+                f"class numbers must be whole, from 0 to {width - 1}, or be the outputs' names"
+            )
+        given = np.ma.array(chosen.astype(float), mask=hidden.repeat(width, axis=1))
+    table = as_rows(given, width, "Y", maskable=True)
+    known = table if type(table) is np.ndarray else np.asarray(table)[has_targets(table)]
+    if ((known < 0) | (known > 1)).any() or (width > 1 and (abs(known.sum(1) - 1) > 1e-3).any()):
+        raise ValueError(
+            "cross-entropy needs targets from 0 to 1; with several outputs, each row sums to 1"
+        )
+    return table
 
 
 def _count(ends: Ends) -> int:
     return ends if isinstance(ends, int) else len(ends)
 
 
-def require_finite(array: NDArray[Any], label: str) -> None:
-    finite = np.isfinite(array)
-    if np.count_nonzero(finite) < finite.size:  # Quicker than all() on a short row.
-        place = np.unravel_index(finite.argmin(), array.shape)
-        index = ", ".join(map(str, place))
-        raise ValueError(f"{label}[{index}] is {array[place]}; NaN and infinity are not allowed")
+def _names(ends: Ends) -> list[str]:
+    return [] if isinstance(ends, int) else [str(getattr(end, "name", end)) for end in ends]
+
+
+def _cell(label: str, place: tuple[Any, ...]) -> str:
+    return f"{label}[{', '.join(map(str, place))}]" if place else label

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from netgraph.elements import Signal
 from netgraph.graph import Graph
-from netgraph.losses import Loss
+from netgraph.losses import Loss, masked
 from netgraph.tape.runners import RowResults, RowTotals
 from netgraph.trace import Trace
 from netgraph.walk import SILENT, Duals
@@ -19,16 +19,22 @@ def predictor(net: Graph) -> RowResults:
     return RowResults(trace.tape, trace.nodes(trace.outputs))
 
 
-def trace_error(net: Graph, loss: Loss, guarded: bool) -> tuple[Trace, Signal, Duals]:
-    """Trace both walks. The inputs go on with the targets, then the duals from the next step."""
+def trace_error(
+    net: Graph, loss: Loss, has_mask: bool, guarded: bool
+) -> tuple[Trace, Signal, Duals]:
+    """Trace both walks. The inputs go on with the targets, any mask, and the next step's duals."""
     trace = Trace(net)
-    error, seeds = loss(trace.outputs, trace.new_inputs(len(net.outputs)))
+    targets = trace.new_inputs(len(net.outputs))
+    if has_mask:
+        error, seeds = masked(loss, trace.outputs, targets, trace.new_inputs(len(targets)))
+    else:
+        error, seeds = loss(trace.outputs, targets)
     return trace, error, trace.backward(seeds, trace.new_inputs(len(net.delays)), guarded)
 
 
-def gradient(net: Graph, loss: Loss, guarded: bool) -> RowTotals:
+def gradient(net: Graph, loss: Loss, has_mask: bool, guarded: bool) -> RowTotals:
     """The totals are the error, then its derivative by each weight."""
-    trace, error, duals = trace_error(net, loss, guarded)
+    trace, error, duals = trace_error(net, loss, has_mask, guarded)
     by_weights = [duals.parameters[slot] for slot in net.weight_slots]
     return RowTotals(trace.tape, trace.nodes([error, *by_weights]))
 

@@ -18,6 +18,7 @@ from netgraph.arrays import Floats, as_row
 from netgraph.elements import Delay, Input, Output, Parameter, TNetElement
 from netgraph.elements.group import MAX_GROUP_DEPTH, Group
 from netgraph.elements.parameter import checked_name
+from netgraph.elements.purity import Surroundings
 from netgraph.elements.store import ParameterStore, WiringError
 
 __all__ = ["Graph", "Group", "WiringError", "collector_paused"]
@@ -102,7 +103,8 @@ class Graph:
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
         slots = self.weight_slots
-        self.store.values[slots] = as_row(weights, len(slots), "weights")
+        ends = len(slots) if type(weights) is np.ndarray else self.weight_names
+        self.store.values[slots] = as_row(weights, ends, "weights")
 
     def require_outputs(self) -> None:
         if not self.outputs:
@@ -254,6 +256,17 @@ class Graph:
             # Two threads may both build it. They build the same, and the first one's is kept.
             with collector_paused():
                 value = self._cache.setdefault(key, build())
+        return value
+
+    def recorded(self, key: Any, build: Callable[[], T]) -> T:
+        """Cache what is made from a tape, until something that a user's element reads changes."""
+        surroundings = self._cache.get(Surroundings)
+        if surroundings and surroundings.have_changed():
+            self._drop_cache()
+        value: T | None = self._cache.get(key)
+        if value is None:
+            value = self.cached(key, build)
+            self._cache[Surroundings] = Surroundings(self.elements) or None
         return value
 
     def __getstate__(self) -> dict[str, Any]:

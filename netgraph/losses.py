@@ -1,5 +1,6 @@
 """The errors that training minimises, for one row. They work on numbers and on traced values."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import TypeAlias
@@ -42,6 +43,18 @@ def cross_entropy(
 
 
 LOSSES: dict[str, Loss] = {"squared": squared, "cross-entropy": cross_entropy}
+
+
+def masked(
+    loss: Loss, outputs: Sequence[Signal], targets: Sequence[Signal], hidden: Sequence[Signal]
+) -> tuple[Signal, list[Signal]]:
+    """Apply a loss to a row in which some targets are `hidden`. Their outputs count for nothing."""
+
+    def shown(signals: Sequence[Signal]) -> list[Signal]:
+        return [np.where(gone, 0.0, signal) for gone, signal in zip(hidden, signals, strict=True)]
+
+    error, seeds = loss(shown(outputs), targets)
+    return np.where(math.prod(hidden), 0.0, error), shown(seeds)
 
 
 def named_loss(name: str) -> Loss:

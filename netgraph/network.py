@@ -109,16 +109,29 @@ class Network(Graph):
         if self._latest is None:
             raise ValueError("call forward first: backward needs the signals of this graph")
         walk, at_start = self._latest
-        seeds = as_row(duals, len(self.outputs), "duals").tolist()
-        later = [] if advanced is None else as_row(advanced, len(self.delays), "advanced").tolist()
+        walk.has_gone_back = False
+        seeds = as_row(duals, self.outputs, "duals").tolist()
+        later = [] if advanced is None else as_row(advanced, self.delays, "advanced").tolist()
         result = walk.backward(seeds, later)
         if math.isnan(sum(result.parameters) + sum(result.inputs)):
             result = walk.backward(seeds, later, guarded=True)
         for delay, dual in zip(self.delays, result.state, strict=True):
             if delay in at_start:
                 result.parameters[delay.parameters["initial"].slot] += dual
-        self.store.duals = result.parameters
+        self.store.duals, walk.has_gone_back = result.parameters, True
         return np.array(result.inputs, dtype=float)
+
+    @property
+    def current_walks(self) -> tuple[str, ...]:
+        """Which of the latest ``"forward"`` and ``"backward"`` still describe the network.
+
+        Signals belong to one pass with one set of weights. A new `forward` outdates the `backward`
+        before it, and an edit or a new value of any parameter outdates both.
+        """
+        walk = self._latest[0] if self._latest else None
+        if walk is None or walk.signals[: self.store.size] != self.store.as_list():
+            return ()
+        return ("forward", "backward") if walk.has_gone_back else ("forward",)
 
     @property
     def state(self) -> Floats:
@@ -127,7 +140,7 @@ class Network(Graph):
 
     @state.setter
     def state(self, state: ArrayLike) -> None:
-        held = as_row(state, len(self.delays), "state").tolist()
+        held = as_row(state, self.delays, "state").tolist()
         self._held = dict(zip(self.delays, held, strict=True))
 
     def reset(self) -> None:
@@ -149,10 +162,12 @@ class Network(Graph):
         self, X: ArrayLike, Y: ArrayLike, loss: str = "squared", *, check: bool = True
     ) -> tuple[float, Floats]:
         """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error²."""
-        X, Y = as_examples(X, Y, self.inputs, self.outputs)
+        X, Y = as_examples(X, Y, self.inputs, self.outputs, classes=loss == "cross-entropy")
+        has_mask = type(Y) is not np.ndarray
+        targets = np.hstack([np.asarray(Y), np.ma.getmaskarray(Y)]) if has_mask else Y
         for guarded in (False, True):
-            run = self._tape("gradient", named_loss(loss), guarded)
-            totals, problems = run(self.store.values, X, Y)
+            run = self._tape("gradient", named_loss(loss), has_mask, guarded)
+            totals, problems = run(self.store.values, X, targets)
             if problems:
                 require_finite(X, "X")
                 require_finite(Y, "Y")
@@ -160,7 +175,7 @@ class Network(Graph):
                 break
         else:
             if check:
-                raise self.diagnose(X)
+                raise self.diagnose(X, Y)
         return float(totals[0]), totals[1:]
 
     def jacobian(self, X: ArrayLike, wrt: str = "weights", *, check: bool = True) -> Floats:
@@ -197,12 +212,19 @@ class Network(Graph):
             blocks = (self.jacobian(X[rows], check=False) for rows in slices)
         return zip(slices, blocks, strict=True)
 
-    def diagnose(self, X: ArrayLike) -> NotFiniteError:
-        """Return an error that names the first row and element with a result that is not finite."""
+    def diagnose(self, X: ArrayLike, Y: ArrayLike | None = None) -> NotFiniteError:
+        """Return an error that names the first row and element with a result that is not finite.
+
+        Results whose targets in `Y` are masked are passed over.
+        """
         X = as_rows(X, self.inputs, "X")
-        suspects = _rows_where(~np.isfinite(self.predict(X, check=False)))
+        outputs = self.predict(X, check=False)
+        counts = ~np.ma.getmaskarray(outputs if Y is None else as_rows(Y, self.outputs, "Y", True))
+        suspects = _rows_where(~np.isfinite(outputs) & counts)
         for rows, block in () if len(suspects) else self.jacobian_blocks(X):
-            if len(suspects := rows.start + _rows_where(~np.isfinite(block))):
+            if len(
+                suspects := rows.start + _rows_where(~np.isfinite(block) & counts[rows, :, None])
+            ):
                 break
         return explain(self, X, suspects)
 
@@ -224,7 +246,7 @@ class Network(Graph):
 
     def _tape(self, *key: Any) -> Any:
         """Return a cached tape. The key is the name of its builder, and then the settings."""
-        return self._cache.get(key) or self.cached(key, partial(self._trace, *key))
+        return self.recorded(key, partial(self._trace, *key))
 
     def _trace(self, builder: str, *settings: Any) -> Any:
         self.require_outputs()

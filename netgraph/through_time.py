@@ -26,14 +26,16 @@ def predictor(net: Graph) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]
     return lambda values, X: scan(values, X, values[initial])
 
 
-def gradient(net: Graph, loss: Loss, guarded: bool) -> Callable[..., tuple[Floats, int]]:
+def gradient(
+    net: Graph, loss: Loss, has_mask: bool, guarded: bool
+) -> Callable[..., tuple[Floats, int]]:
     """Backpropagation through time: the dual graph, run from the last row to the first."""
     scan, initial, add_up = (
         _state_scan(net),
         _initial_slots(net),
-        compiled.gradient(net, loss, guarded),
+        compiled.gradient(net, loss, has_mask, guarded),
     )
-    trace, _, duals = compiled.trace_error(net, loss, guarded)
+    trace, _, duals = compiled.trace_error(net, loss, has_mask, guarded)
     advanced = trace.made_inputs[-len(initial) :]
     scan_back = Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
     trained_delays, their_weights = np.equal.outer(initial, net.weight_slots).nonzero()

@@ -33,6 +33,7 @@ __all__ = [
     "TNetElement",
     "Tanh",
     "converter_classes",
+    "converter_named",
 ]
 
 
@@ -50,3 +51,27 @@ def converter_classes() -> dict[str, type[Converter]]:
         for cls in ordered
         if issubclass(cls, Converter) and not cls.__abstractmethods__
     }
+
+
+def converter_named(name: str) -> type[Converter] | None:
+    """Return the converter of a lower-case name, or refuse if two classes answer to it.
+
+    Examples
+    --------
+    >>> converter_named("relu")
+    <class 'netgraph.elements.converters.ReLU'>
+    """
+    found = [
+        cls
+        for cls in TNetElement.classes.values()
+        if cls.__name__.lower() == name
+        and issubclass(cls, Converter)
+        and not cls.__abstractmethods__
+    ]
+    if len(found) > 1:
+        both = " and ".join(f"{cls.__module__}.{cls.__name__}" for cls in found)
+        raise ValueError(
+            f"the name {name!r} could mean {both}; give your own class a name that no other "
+            "converter has, or add it with net.add"
+        )
+    return found[0] if found else None

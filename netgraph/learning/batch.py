@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from netgraph.arrays import as_examples
 from netgraph.learning import descent
@@ -42,7 +41,7 @@ def fit(
     ----------
     net : Network
     X, Y : array
-        One row per example; with delays, per time step.
+        One row per example; with delays, per time step. A masked target is no target.
     method : {"auto", "least-squares", "lbfgs", "adam", "sgd"}
         The default is least squares for the squared loss and up to 300 weights, else L-BFGS.
     loss : {"squared", "cross-entropy"}
@@ -65,11 +64,10 @@ def fit(
     >>> net.weights.round(4)
     array([3.    , 0.6931])
     """
-    if loss == "cross-entropy":
-        Y = _probabilities(Y, len(net.outputs))
-    X, Y = as_examples(X, Y, net.inputs, net.outputs)
-    if not len(X):
-        raise ValueError("there are no rows to fit")
+    X, Y = as_examples(X, Y, net.inputs, net.outputs, classes=loss == "cross-entropy")
+    if not np.ma.count(Y):
+        net.require_outputs()
+        raise ValueError("there are no rows to fit" + ": every target is masked" * bool(len(X)))
     count = len(net.weight_slots)
     method = _chosen_method(method, loss, count)
     if iterations is None:
@@ -83,7 +81,7 @@ def fit(
 
     first_loss, gradient = net.gradient(X, Y, loss)
     if not np.isfinite([first_loss, *gradient]).all():
-        raise net.diagnose(X)
+        raise net.diagnose(X, Y)
     history = History(method)
     monitor = Monitor(history, net.weights, iterations, target, callback)
     keep_latest = False
@@ -130,16 +128,3 @@ def _default_iterations(method: str, weights: int, targets: int) -> int:
         affordable = 500_000_000 // max(weights * targets, 1) if weights <= FEW_WEIGHTS else 0
         return min(max(affordable, 500), 10_000)
     return 2_000 if method == "lbfgs" else 1_000
-
-
-def _probabilities(targets: ArrayLike, outputs: int) -> NDArray[Any]:
-    Y = np.asarray(targets, dtype=float)
-    if outputs > 1 and Y.ndim == 1:
-        if not np.isin(Y, range(outputs)).all():
-            raise ValueError(f"class numbers must be whole, from 0 to {outputs - 1}")
-        Y = np.equal.outer(Y, range(outputs)).astype(float)
-    if ((Y < 0) | (Y > 1)).any() or (outputs > 1 and (abs(Y.sum(axis=-1) - 1) > 1e-3).any()):
-        raise ValueError(
-            "cross-entropy needs targets from 0 to 1; with several outputs, each row sums to 1"
-        )
-    return Y

@@ -79,7 +79,7 @@ def descend(
             if np.isfinite(value) and np.isfinite(gradient).all():
                 last_good = weights
                 return value, gradient
-        cause = f" ({net.diagnose(X)})" if np.isfinite(weights).all() else ""
+        cause = f" ({net.diagnose(X, Y)})" if np.isfinite(weights).all() else ""
         net.weights = last_good
         raise DivergenceError(
             f"training diverged at step {step}{cause}; the last finite weights are kept. "

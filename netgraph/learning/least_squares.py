@@ -30,8 +30,8 @@ def normal_equations(net: Network, X: ArrayLike, Y: ArrayLike) -> tuple[Floats, 
     loss, gradient = net.gradient(X, Y, check=False)
     curvature = np.zeros((len(gradient), len(gradient)))
     with np.errstate(all="ignore"):
-        for _, block in net.jacobian_blocks(X):
-            J = _flat(block)
+        for rows, block in net.jacobian_blocks(X):
+            J = _at_targets(block, Y[rows])
             curvature += J.T @ J
     return curvature, gradient, loss
 
@@ -48,17 +48,17 @@ def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
     array([1.])
     """
     X, Y = as_examples(X, Y, net.inputs, net.outputs)
-    count = len(net.weight_slots)
-    if Y.size <= count or not count:
+    count, targets = len(net.weight_slots), np.ma.count(Y)
+    if targets <= count or not count:
         return np.full(count, np.inf)
     triangle: Any = np.empty((0, count))
-    for _, block in net.jacobian_blocks(X):  # QR keeps the digits that JᵀJ would lose.
-        triangle = np.linalg.qr(np.vstack([triangle, _flat(block)]), mode="r")
+    for rows, block in net.jacobian_blocks(X):  # QR keeps the digits that JᵀJ would lose.
+        triangle = np.linalg.qr(np.vstack([triangle, _at_targets(block, Y[rows])]), mode="r")
     scale = _nonzero(np.linalg.norm(triangle, axis=0))
     _, singular, directions = np.linalg.svd(triangle / scale)
     fixed = singular > 1e-13
     spread = np.linalg.norm(directions[fixed] / singular[fixed, None], axis=0) / scale
-    errors = spread * np.sqrt(2 * net.gradient(X, Y)[0] / (Y.size - count))
+    errors = spread * np.sqrt(2 * net.gradient(X, Y)[0] / (targets - count))
     return np.where((abs(directions[~fixed]) > 1e-6).any(axis=0), np.inf, errors)
 
 
@@ -75,7 +75,7 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
         if not np.isfinite(weights).all():
             raise _NoDirection
         net.weights = weights
-        errors = (net.predict(X, check=False) - Y).ravel()
+        errors = _at_targets(net.predict(X, check=False) - np.asarray(Y), Y)
         return np.pad([np.linalg.norm(errors)], (0, len(start))) if condensed else errors
 
     def jacobian(weights: Floats) -> Floats:
@@ -85,9 +85,9 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
             monitor.record(weights, loss)
         if loss == 0:
             raise Stop("converged")
-        J = _condense(net, X, Y) if condensed else _flat(net.jacobian(X))
+        J = _condense(net, X, Y) if condensed else _at_targets(net.jacobian(X, check=False), Y)
         if not np.isfinite(J).all():
-            raise net.diagnose(X)
+            raise net.diagnose(X, Y)
         return J
 
     def solve(weights: Floats, scale: Any) -> None:
@@ -126,16 +126,18 @@ def _condense(net: Network, X: NDArray[Any], Y: NDArray[Any]) -> Floats:
     """Return a small J that, with the errors (‖e‖, 0, …, 0), has the same JᵀJ and Jᵀe."""
     curvature, gradient, loss = normal_equations(net, X, Y)
     if not np.isfinite(curvature).all():
-        raise net.diagnose(X)
+        raise net.diagnose(X, Y)
     first, scale = gradient / np.sqrt(2 * loss), _nonzero(np.sqrt(np.diag(curvature)))
     rest = (curvature - np.outer(first, first)) / np.outer(scale, scale)
     squares, directions = np.linalg.eigh(rest)
     return np.vstack([first, np.sqrt(squares.clip(0))[:, None] * directions.T * scale])
 
 
-def _flat(jacobian: Floats) -> Floats:
-    rows, outputs, weights = jacobian.shape
-    return jacobian.reshape(rows * outputs, weights)
+def _at_targets(values: Floats, Y: NDArray[Any]) -> Floats:
+    """Given an entry for each row and output, list those that have a target."""
+    if type(Y) is np.ndarray:
+        return values.reshape(Y.size, *values.shape[2:])
+    return values[~np.ma.getmaskarray(Y)]
 
 
 def _nonzero(scale: Floats) -> Floats:

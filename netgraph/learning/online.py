@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
 from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_examples, as_numbers, as_row, by_name, require_finite
+from netgraph.arrays import Floats, as_example, as_examples, as_row, has_targets, require_finite
 from netgraph.diagnosis import blame
+from netgraph.elements.purity import Surroundings
 from netgraph.learning import online_kernel as layout
 from netgraph.learning.history import DivergenceError
 from netgraph.learning.online_kernel import learn
@@ -130,23 +132,20 @@ class OnlineLearner:
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Learn from one row, and return what was predicted for it before."""
         net, plan = self._network, self._plan
-        if net._cache.get(self._key) is not plan:
+        if net._cache.get(self._key) is not plan or net._cache.get(Surroundings):
             plan = self._refresh()
-        out = np.empty(plan.outputs)
-        try:
-            if type(x) is not np.ndarray or type(y) is not np.ndarray:
-                x = np.ascontiguousarray(by_name(x, net.inputs))
-                y = np.ascontiguousarray(by_name(y, net.outputs))
-            if plan.delays:
-                status = self._run(1, x, y, out)
-            else:
+        out, status = np.empty(plan.outputs), layout.BAD_SAMPLE
+        if type(x) is type(y) is np.ndarray and not plan.delays:
+            try:  # The door takes as long as a step, and the kernel accepts only what would pass.
                 native = plan.program.native(1)
                 status = learn(plan.words, native, 1, net.store.values, self._memory, x, y, out)
-        except (TypeError, ValueError):  # The kernel takes only flat arrays of floats.
-            status = layout.BAD_SAMPLE
+            except TypeError:
+                status = layout.BAD_SAMPLE
         if status == layout.BAD_SAMPLE:
-            x, y = as_row(x, net.inputs, "x"), as_row(y, plan.outputs, "y")
-            status = self._run(1, x, y, out)
+            x, targets = as_example(x, y, net.inputs, net.outputs)
+            if targets is None:
+                return self._pass_over(x[None]).ravel()
+            status = self._run(1, x, targets, out)
         if status:
             raise self._divergence(status, x)
         return out
@@ -160,12 +159,19 @@ class OnlineLearner:
         X, Y = as_examples(X, Y, self._network.inputs, self._network.outputs)
         require_finite(X, "X")
         require_finite(Y, "Y")
-        out, first_step = np.empty(Y.shape), self.steps
-        for start in range(0, len(X), plan.slab_rows):  # Between slabs, Ctrl-C is heard.
-            rows = slice(start, start + plan.slab_rows)
+        # Rows run in slabs, between which Ctrl-C is heard. A slab has targets throughout, or none.
+        out, starts, known = np.empty(Y.shape), [*range(0, len(X), plan.slab_rows)], None
+        if type(Y) is not np.ndarray:
+            known = has_targets(Y)
+            starts = sorted({*starts, *np.flatnonzero(np.diff(known)) + 1})
+        for start, stop in pairwise([*starts, len(X)]):
+            rows, first_step = slice(start, stop), self.steps
+            if known is not None and not known[start]:
+                out[rows] = self._pass_over(X[rows])
+                continue
             x, y = (np.ascontiguousarray(table[rows], float).ravel() for table in (X, Y))
-            if status := self._run(len(out[rows]), x, y, out[rows].ravel()):
-                raise self._divergence(status, X[self.steps - first_step])
+            if status := self._run(stop - start, x, y, out[rows].ravel()):
+                raise self._divergence(status, X[start + self.steps - first_step])
         return out
 
     def restarted(self) -> OnlineLearner:
@@ -223,7 +229,7 @@ class OnlineLearner:
 
     def _current_plan(self) -> Plan:
         net = self._network
-        return net.cached(self._key, lambda: Plan(net, self._rule, self._only))
+        return net.recorded(self._key, lambda: Plan(net, self._rule, self._only))
 
     def _adopt(self, plan: Plan) -> None:
         self._plan, self._memory = plan, plan.new_memory(self._memory[: len(layout.SETTINGS)])
@@ -251,6 +257,11 @@ class OnlineLearner:
             if plan.delays and self.steps > steps:
                 net.state = state
 
+    def _pass_over(self, X: Floats) -> Floats:
+        """Predict rows that have no targets. Nothing is learned, but time goes on in the delays."""
+        net = self._network
+        return np.array([net.forward(x) for x in X]) if net.delays else net.predict(X)
+
     def _divergence(self, status: int, x: Any) -> DivergenceError:
         net, step, cause = self._network, self.steps + 1, None
         if status == layout.BAD_PREDICTION:
@@ -264,7 +275,7 @@ class OnlineLearner:
 
 
 def _positive(data: Any, count: int, label: str) -> Floats:
-    numbers = as_row(as_numbers(data, label), count, label)
+    numbers = as_row(data, count, label)
     if (numbers <= 0).any():
         raise ValueError(f"{label} must be positive, not {numbers.min()}")
     return numbers

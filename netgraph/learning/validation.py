@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.arrays import Floats
+from netgraph.arrays import Floats, as_examples
 from netgraph.network import Network
 
 
@@ -23,13 +24,17 @@ class Score:
     @property
     def largest(self) -> Floats:
         """The largest absolute error of each output."""
-        return np.asarray(abs(self.predictions - self.targets).max(axis=0))
+        return np.asarray(abs(self._errors).max(axis=0))
 
     @property
     def rms(self) -> Floats:
         """The root of the mean squared error of each output."""
-        errors = self.predictions - self.targets
-        return np.asarray(np.hypot.reduce(errors, axis=0, initial=0) / np.sqrt(len(errors)))
+        rows = np.ma.count(self.targets, axis=0)
+        return np.asarray(np.hypot.reduce(self._errors, axis=0, initial=0) / np.sqrt(rows))
+
+    @property
+    def _errors(self) -> Floats:
+        return np.ma.filled(self.predictions - self.targets, 0.0)
 
 
 def fold_of_each_row(rows: int, folds: int, seed: int = 0) -> NDArray[np.int64]:
@@ -38,8 +43,8 @@ def fold_of_each_row(rows: int, folds: int, seed: int = 0) -> NDArray[np.int64]:
 
 def cross_validate(
     train: Callable[[Floats, Floats], Network],
-    X: Floats,
-    Y: Floats,
+    X: Any,
+    Y: Any,
     folds: int = 5,
     seed: int = 0,
     n_jobs: int | None = None,
@@ -63,15 +68,20 @@ def cross_validate(
         raise ValueError(f"folds must be from 2 to the number of rows, {len(X)}, not {folds}")
     fold = fold_of_each_row(len(X), folds, seed)
     jobs = (delayed(_predict_fold)(train, X, Y, fold == k) for k in range(folds))
-    results: Iterator[Floats] = Parallel(n_jobs, return_as="generator")(jobs)
-    predictions = np.empty(Y.shape)
-    for k, result in enumerate(results):
-        predictions[fold == k] = result
-        progress((k + 1) / folds)
-    return Score(f"unseen rows ({folds}-fold cross-validation)", Y, predictions)
+    results = []
+    for result in Parallel(n_jobs, return_as="generator")(jobs):
+        results.append(result)
+        progress(len(results) / folds)
+    places = fold.argsort(kind="stable").argsort()
+    targets, predictions = (np.ma.vstack(parts)[places] for parts in zip(*results, strict=True))
+    Y = targets if np.ma.is_masked(targets) else targets.data
+    return Score(f"unseen rows ({folds}-fold cross-validation)", Y, predictions.data)
 
 
 def _predict_fold(
     train: Callable[[Floats, Floats], Network], X: Floats, Y: Floats, held: NDArray[np.bool_]
-) -> Floats:
-    return train(X[~held], Y[~held]).predict(X[held], check=False)
+) -> tuple[Floats, Floats]:
+    """Return the held rows' targets and predictions, both in the order of the network's outputs."""
+    net = train(X[~held], Y[~held])
+    X, Y = as_examples(X[held], Y[held], net.inputs, net.outputs)
+    return Y, net.predict(X, check=False)
