@@ -1,8 +1,14 @@
 """Elements, networks and reference results that several test modules use."""
 
+import copy
+from contextlib import contextmanager
+from unittest import mock
+
 import numpy as np
 
 import netgraph as ng
+from netgraph.learning import online_plan
+from netgraph.tape import interpreter, sequential
 
 
 class Wave(ng.Converter):
@@ -78,3 +84,23 @@ def finite_differences(net, function, step=1e-6):
 def examples(net, rows, seed=0):
     random = np.random.default_rng(seed)
     return random.normal(size=(rows, len(net.inputs))), random.normal(size=(rows, len(net.outputs)))
+
+
+@contextmanager
+def only_machine_code():
+    """Compile row programs at once, and leave the interpreter no instructions to fall back on."""
+
+    def pack(lowering, *extras):
+        emptied = copy.copy(lowering)
+        emptied.stage_bounds = [0] * len(lowering.stage_bounds)
+        packed.append(lowering)
+        return interpreter.pack(emptied, *extras)
+
+    packed = []
+    with (
+        mock.patch.object(sequential, "_ROWS_BEFORE_COMPILING", 0),
+        mock.patch.object(sequential, "pack", pack),
+        mock.patch.object(online_plan, "pack", pack),
+    ):
+        yield
+    assert packed

@@ -1,10 +1,9 @@
 import numpy as np
 import pytest
-from support import examples, finite_differences, random_network, walked_duals
+from support import examples, finite_differences, only_machine_code, random_network, walked_duals
 
 import netgraph as ng
 from netgraph import network
-from netgraph.tape import sequential
 
 
 @pytest.fixture
@@ -50,11 +49,11 @@ def test_walking_the_dual_backwards_in_time_gives_the_gradient():
     np.testing.assert_allclose(total, net.gradient(X, Y)[1], atol=1e-12)
 
 
-def test_machine_code_gives_the_same_bits_as_the_interpreter(monkeypatch):
+def test_machine_code_gives_the_same_bits_as_the_interpreter():
     X, Y = examples(random_network(4, delays=3), 50)
     interpreted = random_network(4, delays=3).gradient(X, Y)[1]
-    monkeypatch.setattr(sequential, "_ROWS_BEFORE_COMPILING", 0)
-    np.testing.assert_array_equal(random_network(4, delays=3).gradient(X, Y)[1], interpreted)
+    with only_machine_code():
+        np.testing.assert_array_equal(random_network(4, delays=3).gradient(X, Y)[1], interpreted)
 
 
 @pytest.mark.parametrize("method", ["least-squares", "lbfgs", "adam"])

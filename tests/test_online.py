@@ -5,10 +5,9 @@ import copy
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from support import examples, random_network, walked_duals
+from support import examples, only_machine_code, random_network, walked_duals
 
 import netgraph as ng
-from netgraph.tape import sequential
 from netgraph_models import build_perceptron, build_sigma_pi
 from netgraph_models.scaling import Scaling, in_user_units
 
@@ -194,22 +193,20 @@ def test_only_the_named_weights_learn(rule):
 
 @pytest.mark.parametrize("rule", RULES)
 @pytest.mark.parametrize("seed", range(5))
-def test_compiled_rows_give_the_same_bits(rule, seed, monkeypatch):
+def test_compiled_rows_give_the_same_bits(rule, seed):
     def run():
         net = random_network(seed, seed % 2) if seed else build_sigma_pi(2, 11, 2)
         net.output("last", net.neuron([output.Prev[0] for output in net.outputs]))
         learner = ng.OnlineLearner(net, rule, ridge=1)
         predictions = learner.learn_many(*examples(net, 20))
-        return learner._plan.program.native(0), np.append(predictions, net.weights)
+        return np.append(predictions, net.weights)
 
-    address, interpreted = run()
-    monkeypatch.setattr(sequential, "_ROWS_BEFORE_COMPILING", 0)
-    compiled_address, compiled = run()
-    assert compiled_address and not address
-    assert_array_equal(compiled, interpreted)
+    interpreted = run()
+    with only_machine_code():
+        assert_array_equal(run(), interpreted)
 
 
-def test_every_converter_compiles_to_the_same_bits(monkeypatch):
+def test_every_converter_compiles_to_the_same_bits():
     def run():
         net = ng.Network()
         sources = [net.input("x"), net.add(ng.Delay(0.5))]
@@ -222,5 +219,5 @@ def test_every_converter_compiles_to_the_same_bits(monkeypatch):
         return np.append(net.predict(X), net.gradient(X, Y)[1])
 
     interpreted = run()
-    monkeypatch.setattr(sequential, "_ROWS_BEFORE_COMPILING", 0)
-    assert_array_equal(run(), interpreted)
+    with only_machine_code():
+        assert_array_equal(run(), interpreted)

@@ -14,16 +14,17 @@ from typing import Any
 
 import numba
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
+from netgraph.tape.jit import CPU_FEATURES
 from netgraph.tape.machine import DOUBLE, EMIT, LONG, WORD, Vector
 from netgraph.tape.tape import MEANING, Op
 
 # The rows in a register: as many as let four running sums stay inside the processor.
-LANES = 32 if binding.get_host_cpu_features().get("avx512f") else 8
+LANES = 32 if "+avx512f" in CPU_FEATURES.split(",") else 8
 
 ROW_FUNCTION = ir.FunctionType(ir.VoidType(), [LONG, DOUBLE.as_pointer(), DOUBLE.as_pointer()])
 

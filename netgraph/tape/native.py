@@ -11,6 +11,7 @@ from typing import NamedTuple, TypeAlias
 from llvmlite import binding, ir
 from numba.core.compiler_lock import global_compiler_lock
 
+from netgraph.tape.jit import CPU_FEATURES, CPU_NAME
 from netgraph.tape.lanes import LANES, ROW_FUNCTION, emit_load, emit_store
 from netgraph.tape.lowering import FOUR_SUMS, INSTRUCTION, SUM, Lowering
 from netgraph.tape.machine import DOUBLE, EMIT, LONG, WORD, Vector
@@ -45,10 +46,7 @@ class NativeCode:
 
         with global_compiler_lock:
             machine = binding.Target.from_default_triple().create_target_machine(
-                cpu=binding.get_host_cpu_name(),
-                features=binding.get_host_cpu_features().flatten(),
-                opt=1,
-                jit=True,
+                cpu=CPU_NAME, features=CPU_FEATURES, opt=1, jit=True
             )
             self._engine = binding.create_mcjit_compiler(
                 binding.parse_assembly(str(module)), machine
