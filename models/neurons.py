@@ -119,11 +119,11 @@ Kind = Ridge | Bump
 
 def kinds_of(functions: Any, biased: bool) -> tuple[Kind, ...]:
     """Return a kind for each converter class or name. With no bias, they are the paper's ridges."""
-    named: dict[str, Kind] = {n: Ridge(f, biased) for n, f in ng.converter_classes().items()}
-    if biased:
-        named |= {"bump": Bump(), "log-bump": Bump(logarithmic=True)}
+    named = {"bump": Bump(), "log-bump": Bump(logarithmic=True)} if biased else {}
     kinds = []
     for function in functions if isinstance(functions, (list, tuple)) else [functions]:
+        if isinstance(function, str):
+            function = ng.converter_named(function.lower()) or function
         if isinstance(function, type) and issubclass(function, ng.Converter):
             kind: Kind = Ridge(function, biased)
         elif isinstance(function, str) and function.lower() in named:
@@ -131,7 +131,7 @@ def kinds_of(functions: Any, biased: bool) -> tuple[Kind, ...]:
         else:
             raise ValueError(
                 f"unknown function {function!r}; give a subclass of ng.Converter, "
-                f"or one of {', '.join(sorted(named))}"
+                f"or one of {', '.join(sorted({*named, *ng.converter_classes()}))}"
             )
         try:
             kind.roles(1)

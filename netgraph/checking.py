@@ -1,4 +1,4 @@
-"""Checking each BAction against finite differences of its FAction."""
+"""Checking each BAction against finite differences of its FAction, and both against the tape."""
 
 from __future__ import annotations
 
@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from netgraph.arrays import as_rows, require_finite
 from netgraph.elements import TNetElement
 from netgraph.graph import Graph
-from netgraph.walk import Walk, route_of
+from netgraph.tape import Tape, Traced, lift
+from netgraph.walk import Walk, act, route_of
 
 _DUAL = 0.7  # Not 1, which would hide a BAction that forgets to multiply by it.
 _ROWS = 4
@@ -26,7 +27,8 @@ class GradientError(ValueError):
 
 
 def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1e-5) -> None:
-    """Raise `GradientError` if any element's BAction disagrees with finite differences.
+    """Raise `GradientError` if any element's BAction disagrees with finite differences,
+    or if its actions give other numbers on the tape than in the walk.
 
     Each element is tried by itself, so the error names the right one. It is tried on the values
     that it receives for the rows of `X`, or for random rows, and on random values near zero,
@@ -53,15 +55,17 @@ def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1
             with np.errstate(all="ignore"):
                 for point in (received, [*nearby, *received[signals:]]):
                     _check(element, [*map(np.float64, point)], tolerance)
+                    if not element.is_built_in():
+                        _compare_with_tape(element, [*map(np.float64, point)], tolerance)
 
 
 def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
-    signal = element.FOut = np.float64(element.FAction(*point))
+    signal = element.FOut = np.float64(act(element, "FAction", point))
     if not np.isfinite([signal, *point]).all():
         return
     if any(abs(point[0] - kink) < 1e-3 for kink in element.kinks):
         return
-    claims = element.BAction(_DUAL, *point)
+    claims = act(element, "BAction", (_DUAL, *point))
     labels = [f"source {n + 1}" for n in range(len(point) - len(element.parameters))]
     for at, label in enumerate([*labels, *element.parameters]):
         claimed = float(claims[at]) / _DUAL
@@ -76,9 +80,33 @@ def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) 
                 raise GradientError(
                     f"BAction of {element.name!r} ({type(element).__name__}) gives the derivative "
                     f"{claimed:.8g} for its {label}, but finite differences give {slopes[0]:.8g}, "
-                    f"at ({', '.join(f'{value:.6g}' for value in point[:6])})",
+                    f"at ({_shown(point)})",
                     element.name,
                 )
+
+
+def _compare_with_tape(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
+    tape, twin = Tape(), element.stand_in()
+    dual, *values = (Traced(tape, tape.input()) for _ in (_DUAL, *point))
+    try:
+        twin.FOut, twin.BIn = lift(tape, twin.FAction(*values)), dual
+        nodes = [lift(tape, signal).node for signal in (twin.FOut, *twin.BAction(dual, *values))]
+    except Exception:  # Whatever needs a tape will refuse this element, and say why.
+        return
+    element.FOut, element.BIn = float(act(element, "FAction", point)), _DUAL
+    walked = [element.FOut, *act(element, "BAction", (_DUAL, *point))]
+    for at, taped in enumerate(tape.evaluate([_DUAL, *point], nodes)):
+        if not np.isclose(float(walked[at]), taped, tolerance, 1e-12, equal_nan=True):
+            raise GradientError(
+                f"{'BAction' if at else 'FAction'} of {element.name!r} ({type(element).__name__}) "
+                f"gives {float(walked[at]):.8g} in the walk, but {taped:.8g} on the tape, at "
+                f"({_shown(point)}); an action may use only its arguments, arithmetic and NumPy",
+                element.name,
+            )
+
+
+def _shown(point: Sequence[np.float64]) -> str:
+    return ", ".join(f"{value:.6g}" for value in point[:6])
 
 
 def _slopes(element: TNetElement, point: Sequence[np.float64], at: int) -> Iterator[float]:
@@ -86,7 +114,7 @@ def _slopes(element: TNetElement, point: Sequence[np.float64], at: int) -> Itera
     x = point[at]
     for step in (1e-6 * max(abs(x), 1), 1e-4, 1e-6 * abs(x), 1e-8, 1e-9 * abs(x)):
         ends = x - step, x + step
-        low, high = (element.FAction(*point[:at], end, *point[at + 1 :]) for end in ends)
+        low, high = (act(element, "FAction", (*point[:at], x, *point[at + 1 :])) for x in ends)
         slope = float((high - low) / (ends[1] - ends[0]))
         if math.isfinite(slope) and (slope or step >= 1e-6):  # A tiny step can vanish in rounding.
             yield slope

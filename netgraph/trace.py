@@ -9,6 +9,7 @@ from typing import Literal
 
 from netgraph.elements import Signal
 from netgraph.elements.parameter import SIMPLE_VALUES
+from netgraph.elements.purity import Surroundings
 from netgraph.graph import Graph
 from netgraph.tape import Tape, Traced, TraceError, lift
 from netgraph.walk import ActionError, Duals, Walk, route_of
@@ -33,8 +34,18 @@ class Trace:
     v3 = mul v1 v2
     """
 
-    def __init__(self, net: Graph, constants: Literal["none", "simple", "all"] = "simple") -> None:
-        tape = self.tape = Tape()
+    def __init__(
+        self,
+        net: Graph,
+        constants: Literal["none", "simple", "all"] = "simple",
+        tape: Tape | None = None,
+    ) -> None:
+        if random := Surroundings(net.elements).random:
+            raise TraceError(
+                f"cannot record a tape: {random!r} draws random numbers, and a tape would repeat "
+                "one of them for ever; feed the noise in through an input"
+            )
+        tape = self.tape = tape or Tape()
         self.parameters = [lift(tape, 0)] * net.store.size  # A removed one leaves an empty slot.
         for p in net.parameters.values():
             is_simple = constants == "simple" and p.frozen and p.value in SIMPLE_VALUES

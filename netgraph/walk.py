@@ -12,6 +12,7 @@ import numpy as np
 
 from netgraph.elements import Delay, Signal, TNetElement
 from netgraph.graph import Graph, WiringError
+from netgraph.number import Number
 
 # Zero, told from any computed zero by identity: no dual signal has come here at all. An element
 # that reaches no output stays silent, so a NaN in a loose branch cannot leak into the gradient.
@@ -39,6 +40,7 @@ class Route:
 
     def __init__(self, net: Graph) -> None:
         self.elements = net.elements
+        self.has_custom = not all(element.is_built_in() for element in self.elements)
         self.first_input = net.store.size
         self.first_delay = self.first_input + len(net.inputs)
         self.first_element = self.first_delay + len(net.delays)
@@ -97,6 +99,10 @@ class Walk:
             twin = {element: element.stand_in() for element in route.elements}
             steps = [(twin[element], place, pick) for element, place, pick in steps]
             self.steps_back = [(twin[e], place, reads) for e, place, reads in route.backward]
+        custom = self._custom = (
+            {e for e, _, _ in steps if not e.is_built_in()} if route.has_custom else ()
+        )
+        self.has_gone_back = False
         signals = self.signals = outside + [None] * len(steps)
         received = self.received = signals.copy()
         # Overflow to infinity is how tanh and the sigmoid reach their limits, so it is no warning.
@@ -104,10 +110,15 @@ class Walk:
             for element, place, pick in steps:
                 values = received[place] = pick(signals)
                 try:
+                    if element in custom:
+                        raise ArithmeticError
                     signal = convert(element.FAction(*values))
-                except Exception as error:
-                    signal = _retry(element, "FAction", values, error)
-                    received[place] = [*map(np.float64, values)]
+                except Exception:
+                    signal = act(element, "FAction", values)
+                    try:
+                        signal = convert(signal)
+                    except (TypeError, ValueError) as error:
+                        raise ActionError(f"FAction of {element!r} failed: {error}") from error
                 signals[place] = element.FOut = signal
         self.outputs = [signals[place] for place in route.outputs]
         self.next_state = [signals[place] for place in route.next_state]
@@ -122,7 +133,7 @@ class Walk:
         after a NaN.
         """
         route, received, convert = self.route, self.received, self._convert
-        duals = [SILENT] * len(received)
+        duals, custom = [SILENT] * len(received), self._custom
         for place, seed in zip(route.outputs + route.next_state, [*seeds, *advanced], strict=False):
             if seed is not SILENT:
                 duals[place] += seed
@@ -134,9 +145,11 @@ class Walk:
                     continue
                 dual = element.BIn = convert(dual)
                 try:
+                    if element in custom:
+                        raise ArithmeticError
                     sent = element.BAction(dual, *received[place])
-                except Exception as error:
-                    sent = _retry(element, "BAction", (dual, *received[place]), error)
+                except Exception:
+                    sent = act(element, "BAction", (dual, *received[place]))
                 if not isinstance(sent, (tuple, list)) or len(sent) != len(reads):
                     raise ActionError(
                         f"BAction of {element!r} must return a tuple of {len(reads)} dual "
@@ -155,17 +168,16 @@ class Walk:
         )
 
 
-def _retry(element: TNetElement, action: str, values: Sequence[Signal], error: Exception) -> Signal:
-    """Act again on NumPy's floats, which give infinity or NaN where Python's quicker ones raise."""
-    if all(isinstance(value, float) for value in values):
-        twin = element.stand_in()
-        twin.FOut = np.float64(element.FOut)
-        try:
-            result = getattr(twin, action)(*map(np.float64, values))
-            return float(result) if action == "FAction" else result
-        except Exception as second:
-            error = second
-    raise ActionError(f"{action} of {element!r} failed: {error}") from error
+def act(element: TNetElement, action: str, values: Sequence[Signal]) -> Signal:
+    """Call an action on `Number`s, which mean what traced values do, and name it if it fails."""
+    shown = element.FOut
+    element.FOut, *values = (Number(v) if isinstance(v, float) else v for v in (shown, *values))
+    try:
+        return getattr(element, action)(*values)
+    except Exception as error:
+        raise ActionError(f"{action} of {element!r} failed: {error}") from error
+    finally:
+        element.FOut = shown
 
 
 def _picker(places: list[int]) -> Callable[[list[Signal]], Sequence[Signal]]:

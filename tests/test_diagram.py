@@ -333,3 +333,27 @@ def test_the_gallery_is_up_to_date():
         committed = (GALLERY / f"{name}.dot").read_text(encoding="utf-8")
         assert committed == picture.dot.source, f"{name} is stale; run diagrams/redraw.py"
         assert texts(ET.parse(GALLERY / f"{name}.svg").getroot()) == texts(picture)
+
+
+def test_stale_numbers_are_never_drawn():
+    net = ng.from_formula("w*x*x", parameters={"w": 7})
+
+    def drawn():
+        svg = ng.draw(net, "both", numbers=True).svg()
+        return [kind for kind in ("signal sent", "dual signal received") if kind in svg]
+
+    net.forward([3]), net.backward([1])
+    assert len(drawn()) == 2
+    net.forward([5])
+    assert drawn() == ["signal sent"]
+    with pytest.raises(ValueError, match=r"net\.backward"):
+        ng.draw(net, "dual", numbers="gradients")
+    for change in (
+        lambda: setattr(net, "weights", [2]),
+        lambda: setattr(net["w"], "weight", 3),
+        lambda: ng.fit(net, [1], [4]),
+        lambda: ng.OnlineLearner(net).learn_one([1], [5]),
+        lambda: net.add(ng.Bias()),
+    ):
+        net.forward([3]), net.backward([1]), change()
+        assert drawn() == []

@@ -11,7 +11,7 @@ import netgraph as ng
 ROOT = Path(__file__).parent.parent
 LAYERS = re.findall(
     r"\w+",
-    """arrays atomic elements graph walk losses diagnosis tape trace compiled through_time
+    """arrays atomic elements graph number walk losses diagnosis tape trace compiled through_time
     network builders checking learning exporters visual files cli __main__""",
 )
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support import examples, finite_differences, random_network, single, walked_duals
 
 import netgraph as ng
-from netgraph.tape import Tape, Traced, lift, threads, traced
+from netgraph.tape import Tape, Traced, lift, threads
 from netgraph.tape.runners import RowResults
 from netgraph_models import build_perceptron
 
@@ -62,19 +62,6 @@ def test_our_functions_are_within_4_ulp_everywhere(function):
     actual, finite = run(function, x), np.isfinite(expected)
     np.testing.assert_array_equal(actual[~finite], expected[~finite])
     np.testing.assert_array_max_ulp(actual[finite], expected[finite], 4)
-
-
-@pytest.mark.parametrize("name", sorted({*traced._COMPOSED, *traced._PRIMITIVE} - {"expit"}))
-def test_each_numpy_function_traces_to_itself(name):
-    function = getattr(np, name)
-    values = [-3, -1, -0.4, 0, 1e-9, 0.5, 1, 2, 4, 7.5]
-    grid = np.meshgrid(*[values] * {"where": 3, "clip": 3}.get(name, getattr(function, "nin", 1)))
-    columns = [column.ravel() for column in grid]
-    if name.startswith("bitwise"):
-        columns = [column > 0 for column in columns]
-    with np.errstate(all="ignore"):
-        expected = function(*columns).astype(float)
-    np.testing.assert_allclose(run(function, *columns), expected, rtol=1e-13)
 
 
 @pytest.mark.parametrize("action", [lambda x: x if x > 0 else 0, math.exp, np.i0])

@@ -7,7 +7,7 @@ from typing import Any
 
 import networkx as nx
 
-from netgraph.elements import Converter, TNetElement, converter_classes
+from netgraph.elements import Converter, TNetElement, converter_classes, converter_named
 from netgraph.graph import WiringError
 from netgraph.network import Network
 
@@ -32,14 +32,14 @@ def from_networkx(dag: nx.DiGraph) -> Network:
     if not nx.is_directed_acyclic_graph(dag):
         cycle = [str(edge[0]) for edge in nx.find_cycle(dag)]
         raise WiringError(f"the graph has the cycle {' → '.join([*cycle, cycle[0]])}")
-    net, converters = Network(), converter_classes()
+    net = Network()
     rank = {node: place for place, node in enumerate(dag)}
     built: dict[Hashable, TNetElement] = {n: net.input(str(n)) for n in dag if not dag.pred[n]}
     for node in nx.lexicographical_topological_sort(dag, key=rank.get):
         if edges := list(dag.in_edges(node, data="weight", default=1.0)):
             built[node] = net.neuron(
                 [built[source] for source, _, _ in edges],
-                _converter(node, dag.nodes[node].get("function"), converters),
+                _converter(node, dag.nodes[node].get("function")),
                 weights=[weight for _, _, weight in edges],
                 bias=dag.nodes[node].get("bias", 0.0),
                 name=str(node),
@@ -50,14 +50,12 @@ def from_networkx(dag: nx.DiGraph) -> Network:
     return net
 
 
-def _converter(
-    node: Hashable, function: Any, known: dict[str, type[Converter]]
-) -> Converter | None:
-    if function in (None, "linear", "identity"):
+def _converter(node: Hashable, function: Any) -> Converter | None:
+    chosen = converter_named(function.lower()) if isinstance(function, str) else function
+    if chosen is None and function in (None, "linear", "identity"):
         return None
-    chosen = known.get(function.lower()) if isinstance(function, str) else function
     converter = chosen() if isinstance(chosen, type) else chosen
     if not isinstance(converter, Converter):
-        choices = ", ".join(["linear", *sorted(known)])
+        choices = ", ".join(["linear", *sorted(converter_classes())])
         raise WiringError(f"node {node!r} has the function {function!r}; choose from {choices}")
     return converter

@@ -20,6 +20,7 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
     converter_classes,
+    converter_named,
 )
 from netgraph.elements.base import setting
 from netgraph.network import Network
@@ -82,7 +83,6 @@ def from_formula(
 class _Builder:
     def __init__(self, syntax: Syntax, net: Network, names: dict[str, Term]) -> None:
         self.syntax, self.net, self.names = syntax, net, names
-        self.converters = converter_classes()
 
     def build(self, node: ast.expr, depth: int) -> Term:
         if depth > MAX_NESTING:
@@ -148,10 +148,16 @@ class _Builder:
         return self.net.add(Power(exponent), self.signal(base))
 
     def call(self, node: ast.expr, name: str, argument: Term, *settings: Term) -> Term:
-        if name == "sqrt" and not settings:
+        try:
+            cls = converter_named(name)
+        except ValueError as clash:
+            raise self.syntax.error(node, str(clash)) from None
+        if cls is None and name == "sqrt":
+            if settings:
+                raise self.syntax.error(node, "sqrt has the wrong number of arguments")
             return self.power(node, argument, 0.5)
-        if name != "sqrt" and name not in self.converters:
-            known = ", ".join(sorted([*self.converters, "sqrt"]))
+        if cls is None:
+            known = ", ".join(sorted({*converter_classes(), "sqrt"}))
             raise self.syntax.error(
                 node,
                 f"unknown function {name!r}; define it as a Converter with both actions, or use "
@@ -163,8 +169,8 @@ class _Builder:
                 node, f"after its argument, {name} takes only numbers and parameters"
             )
         try:
-            converter = self.converters[name](*values)
-        except (TypeError, KeyError):
+            converter = cls(*values)
+        except TypeError:
             raise self.syntax.error(node, f"{name} has the wrong number of arguments") from None
         for parameter in converter.parameters.values():
             if parameter.store is None:  # A default is a fixed part of the function.

@@ -20,13 +20,13 @@ class Tanh(Converter):
 
 @final
 class Sigmoid(Converter):
-    """y = 1 / (1 + e⁻ˣ), so y′ = y (1 − y)."""
+    """y = 1 / (1 + e⁻ˣ), so y′ = y (1 − y), where 1 − y = 1 / (1 + eˣ) keeps its digits near 1."""
 
     def FAction(self, x: Signal) -> Signal:
         return 1 / (1 + np.exp(-x))
 
     def BAction(self, dual: Signal, x: Signal) -> tuple[Signal]:
-        return (dual * self.FOut * (1 - self.FOut),)
+        return (dual * self.FOut / (1 + np.exp(x)),)
 
 
 @final

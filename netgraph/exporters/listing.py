@@ -9,6 +9,7 @@ from itertools import accumulate
 from netgraph.elements import TNetElement
 from netgraph.exporters.lines import as_line
 from netgraph.exporters.terms import Terms
+from netgraph.exporters.zeros import PrunedTape
 from netgraph.network import Network
 from netgraph.tape import Op
 from netgraph.trace import Trace
@@ -33,7 +34,7 @@ class Listing:
                 "a fitted estimator has one in .network_, and a learner in .network"
             )
         net.require_outputs()
-        self.net, trace = net, Trace(net, constants="all")
+        self.net, trace = net, Trace(net, "all", PrunedTape())
         self._tape = trace.tape
         self._nodes = {e: trace.walk.signals[at].node for e, at, _ in trace.walk.route.forward}
         self._elements = list(self._nodes)

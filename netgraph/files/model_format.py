@@ -5,11 +5,12 @@ from __future__ import annotations
 import functools
 import inspect
 from contextlib import nullcontext
-from types import CodeType, UnionType
+from types import UnionType
 from typing import Any
 
 from netgraph.elements import Parameter, TNetElement
 from netgraph.elements.group import MAX_GROUP_DEPTH, Group
+from netgraph.elements.purity import names_in
 from netgraph.network import Network
 from netgraph.walk import require_acyclic
 
@@ -24,10 +25,15 @@ def describe(net: Network) -> dict[str, Any]:
         _without_defaults(name=group.name, kind=group.kind, parent=_name(group.parent))
         for group in dict.fromkeys(g for group in net.groups.values() for g in group.path)
     ]
-    elements = []
+    elements, classes = [], dict[str, type]()
     for element in net.elements:
         if not element.is_built_in():
             _require_state_in_parameters(element)
+            if classes.setdefault(type(element).__name__, type(element)) is not type(element):
+                raise ValueError(
+                    f"cannot save {element!r}: a file knows a class by its name, and the network "
+                    "has two classes of that name; rename one, or build the network again"
+                )
         entry = _without_defaults(
             name=element.name,
             **{"class": type(element).__name__},
@@ -136,18 +142,12 @@ def _require_state_in_parameters(element: TNetElement) -> None:
         for name, member in vars(cls).items()
         if not name.startswith("__")
     ]
-    read = {name for method in methods for name in _names_in(getattr(method, "__code__", None))}
+    read = {name for method in methods for name in names_in(getattr(method, "__code__", None))}
     if lost := extras & read:
         raise ValueError(
             f"cannot save {element!r}: a file holds only parameters, but its methods use "
             f"{', '.join(sorted(lost))}; make each a Parameter(value, frozen=True)"
         )
-
-
-def _names_in(code: object) -> set[str]:
-    if not isinstance(code, CodeType):
-        return set()
-    return set(code.co_names).union(*map(_names_in, code.co_consts))
 
 
 def _named(things: Any, name: Any, kind: str) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from enum import IntEnum
 from typing import Any, TypeAlias
 
@@ -66,8 +66,9 @@ class Tape:
         self._known: dict[Node, int] = {}
 
     def constant(self, value: float) -> int:
-        node = self._write((Op.CONSTANT, float(value)))
-        self.constants[node] = float(value)
+        value = float(value)
+        node = self._write((Op.CONSTANT, value if value else repr(value)))  # 0.0 == -0.0.
+        self.constants[node] = value
         return node
 
     def input(self) -> int:
@@ -120,6 +121,18 @@ class Tape:
                     counts[operand] += 1
         return counts
 
+    def evaluate(self, inputs: Sequence[float], results: Sequence[int]) -> list[float]:
+        """Compute a tape that has no parameters, for one row, by NumPy alone."""
+        values: dict[int, Any] = dict(self.constants)
+        with np.errstate(all="ignore"):
+            for node in self.needed(results):
+                op, *rest = self.nodes[node]
+                if op is Op.INPUT:
+                    values[node] = inputs[rest[0]]
+                elif op in MEANING:
+                    values[node] = float(MEANING[op](*(values[operand] for operand in rest)))
+        return [values[node] for node in results]
+
     def listing(self, results: Iterable[int]) -> str:
         """Return the nodes that the results need, one to a line."""
         lines = []
@@ -146,24 +159,20 @@ class Tape:
             if values[0] is not None or operands[1] == operands[2]:
                 return operands[1 if values[0] else 2]
             return None
-        (x, other), (first, second) = operands, values
-        if op in _COMMUTATIVE and first is not None:
-            x, other, first, second = other, x, None, first
-        match op, first, second:
-            case (Op.ADD | Op.SUB, _, 0) | (Op.MUL | Op.DIV | Op.POW, _, 1):
+        x, constant = operands[0], values[1]
+        if op in _COMMUTATIVE and constant is None:
+            x, constant = operands[1], values[0]
+        match op, constant:  # There is no rule for x·0, which is NaN where x is not finite.
+            case (Op.ADD | Op.SUB, 0) | (Op.MUL | Op.DIV | Op.POW, 1):
                 return x
-            case Op.MUL, _, 0:
-                return other
-            case Op.MUL | Op.DIV, _, -1:
+            case Op.MUL | Op.DIV, -1:
                 return self.apply(Op.NEG, x)
-            case Op.SUB, 0, _:
-                return self.apply(Op.NEG, other)
-            case Op.POW, _, 0:
+            case Op.POW, 0:
                 return self.constant(1)
-            case Op.POW, _, 2:
+            case Op.POW, 2:
                 return self.apply(Op.MUL, x, x)
-            case Op.POW, _, 0.5:
+            case Op.POW, 0.5:
                 return self.apply(Op.SQRT, x)
-            case Op.POW, _, -1:
+            case Op.POW, -1:
                 return self.apply(Op.DIV, self.constant(1), x)
         return None

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any, NoReturn
 
 import numpy as np
 
+from netgraph.tape.composed import COMPOSED
 from netgraph.tape.tape import MEANING, Op, Tape
+
+_PRIMITIVE = {function.__name__: op for op, function in MEANING.items()}
+_COMPARISONS = Op.LESS, Op.LESS_EQUAL, Op.EQUAL
 
 
 class TraceError(TypeError, ValueError):
@@ -39,7 +42,7 @@ def _method(op: Op, reflected: bool = False) -> Callable[..., Any]:
 
 
 class Traced:
-    """One node of a tape, which takes part in arithmetic and NumPy functions as a number does.
+    """One node of a tape, which takes part in arithmetic and NumPy functions as a float does.
 
     Examples
     --------
@@ -81,10 +84,10 @@ class Traced:
         return self == 0
 
     def __and__(self, other: Any) -> Traced:
-        return self._apply(Op.WHERE, self, other, 0)
+        return self._apply(Op.WHERE, self, self._truth(other), 0)
 
     def __or__(self, other: Any) -> Traced:
-        return self._apply(Op.WHERE, self, 1, other)
+        return self._apply(Op.WHERE, self, 1, self._truth(other))
 
     __rand__, __ror__ = __and__, __or__
 
@@ -103,77 +106,27 @@ class Traced:
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
         if method != "__call__" or options:
             raise TraceError(f"np.{ufunc.__name__} can be traced only as a plain call")
-        return self._call(ufunc.__name__, values)
+        return self._call(ufunc.__name__, *values)
 
     def __array_function__(self, function: Any, types: Any, values: Any, options: Any) -> Any:
-        return self._call(function.__name__, (*values, *options.values()))
+        name, home = function.__name__, function.__module__
+        if getattr(np, name, None) is not function:  # np.emath has a sqrt of its own.
+            name = f"{home}.{name}"
+        return self._call(name, *values, **options)
 
-    def _call(self, name: str, values: tuple[Any, ...]) -> Any:
-        if name in _PRIMITIVE:
+    def _call(self, name: str, *values: Any, **options: Any) -> Any:
+        if name in _PRIMITIVE and len(values) == getattr(MEANING[_PRIMITIVE[name]], "nin", 3):
             return self._apply(_PRIMITIVE[name], *values)
-        if name in _COMPOSED:
-            return _COMPOSED[name](*(v if v is None else lift(self.tape, v) for v in values))
-        known = ", ".join(sorted(_PRIMITIVE | _COMPOSED))
-        raise TraceError(f"{name} cannot be traced; build it from np.where and: {known}")
+        if name not in COMPOSED:
+            known = ", ".join(sorted(_PRIMITIVE | COMPOSED))
+            raise TraceError(f"{name} cannot be traced; build it from np.where and: {known}")
+        return COMPOSED[name](*(v if v is None else lift(self.tape, v) for v in values), **options)
 
     def _apply(self, op: Op, *values: Any) -> Traced:
         nodes = (lift(self.tape, value).node for value in values)
         return Traced(self.tape, self.tape.apply(op, *nodes))
 
-
-def _select(a: Any, b: Any, smaller: bool) -> Any:
-    """Return the smaller or the larger of two values, or NaN if either is NaN."""
-    if a.node in a.tape.constants:  # As the second value, a constant needs no test for NaN.
-        a, b = b, a
-    return np.where(a > b if smaller else a < b, b, np.where(b == b, a, b))
-
-
-def _clip(x: Any, low: Any = None, high: Any = None) -> Any:
-    x = x if low is None else np.maximum(x, low)
-    return x if high is None else np.minimum(x, high)
-
-
-def _expm1(x: Any) -> Any:
-    half = np.tanh(x / 2)  # Near zero, exp(x) - 1 would lose its digits.
-    return np.where(abs(x) < 0.5, 2 * half / (1 - half), np.exp(x) - 1)
-
-
-_PRIMITIVE = {function.__name__: op for op, function in MEANING.items()}
-
-# Everything else is built from the primitives, so kernels and exporters need not know it.
-_COMPOSED: dict[str, Callable[..., Any]] = {
-    "arccos": lambda x: 2 * np.arctan(np.sqrt((1 - x) / (1 + x))),
-    "arcsin": lambda x: np.arctan(x / np.sqrt((1 - x) * (1 + x))),
-    "arcsinh": lambda x: np.sign(x) * np.log1p(abs(x) + x * x / (1 + np.sqrt(1 + x * x))),
-    "arctanh": lambda x: (np.log1p(x) - np.log1p(-x)) / 2,
-    "bitwise_and": lambda a, b: a & b,
-    "bitwise_or": lambda a, b: a | b,
-    "cbrt": lambda x: np.sign(x) * abs(x) ** (1 / 3),
-    "ceil": lambda x: -np.floor(-x),
-    "clip": _clip,
-    "cosh": lambda x: (np.exp(x) + np.exp(-x)) / 2,
-    "exp2": lambda x: 2**x,
-    "expit": lambda x: 1 / (1 + np.exp(-x)),
-    "expm1": _expm1,
-    "fabs": abs,
-    "greater": lambda a, b: a > b,
-    "greater_equal": lambda a, b: a >= b,
-    "heaviside": lambda x, at_zero: np.where(x == 0, at_zero, x > 0),
-    "hypot": lambda a, b: np.sqrt(a * a + b * b),
-    "log10": lambda x: np.log(x) / math.log(10),
-    "log2": lambda x: np.log(x) / math.log(2),
-    "logaddexp": lambda a, b: np.maximum(a, b) + np.log1p(np.exp(-abs(a - b))),
-    "logical_and": lambda a, b: a & (b != 0),
-    "logical_not": lambda x: ~x,
-    "logical_or": lambda a, b: a | (b != 0),
-    "maximum": lambda a, b: _select(a, b, smaller=False),
-    "minimum": lambda a, b: _select(a, b, smaller=True),
-    "not_equal": lambda a, b: a != b,
-    "ones_like": lambda x: 1.0,
-    "reciprocal": lambda x: 1 / x,
-    "sign": lambda x: np.where(x > 0, 1, np.where(x < 0, -1, x)),
-    "sinh": lambda x: (_expm1(x) - _expm1(-x)) / 2,
-    "square": lambda x: x * x,
-    "tan": lambda x: np.sin(x) / np.cos(x),
-    "zeros_like": lambda x: 0.0,
-}
+    def _truth(self, value: Any) -> Any:
+        """Return 1 where a value is not zero. A comparison is that already."""
+        value = lift(self.tape, value)
+        return value if self.tape.nodes[value.node][0] in _COMPARISONS else value != 0

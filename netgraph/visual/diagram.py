@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from operator import le
 
-from netgraph.graph import Graph
+from netgraph.network import Network
 from netgraph.visual.canvas import Canvas
 from netgraph.visual.folding import Sketch, as_elements, as_layers, as_neurons
 from netgraph.visual.layout import TooLargeError
@@ -29,7 +29,7 @@ _HEADING, _TITLE, _GAP = 26, 32, 30
 
 
 def draw(
-    net: Graph,
+    net: Network,
     view: str = "forward",
     *,
     detail: str = "auto",
@@ -50,7 +50,8 @@ def draw(
         or 4,000 arcs are refused.
     numbers : bool, str or list of str
         Any of ``"weights"``, ``"signals"``, ``"duals"`` and ``"gradients"``. The last three come
-        from the latest ``net.forward`` and ``net.backward``. True shows all that there are.
+        from the latest ``net.forward`` and ``net.backward``, while those are current.
+        True shows all that there are.
     legend : bool
     title : str, optional
     room : bool
@@ -71,7 +72,7 @@ def draw(
     >>> "w = 0.5" in svg, "tanh′" in svg
     (True, True)
     """
-    if not isinstance(net, Graph):
+    if not isinstance(net, Network):
         hint = "; pass its network_" if hasattr(net, "network_") else ""
         raise TypeError(f"draw takes a Network, not {type(net).__name__}{hint}")
     _require_choice("view", view, VIEWS)
@@ -120,11 +121,11 @@ def _require_choice(option: str, value: object, choices: Collection[str]) -> Non
         raise ValueError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
 
 
-def _numbers(net: Graph, numbers: bool | str | Iterable[str] | None) -> set[str]:
+def _numbers(net: Network, numbers: bool | str | Iterable[str] | None) -> set[str]:
     missing = {}
-    if all(element.BIn is None for element in net.elements):
+    if "backward" not in net.current_walks:
         missing = dict.fromkeys(["duals", "gradients"], "net.forward(x), then net.backward(errors)")
-    if all(element.FOut is None for element in net.elements):
+    if "forward" not in net.current_walks:
         missing["signals"] = "net.forward(x)"
     if numbers is True:
         return set(NUMBERS) - set(missing)
@@ -132,11 +133,13 @@ def _numbers(net: Graph, numbers: bool | str | Iterable[str] | None) -> set[str]
     for name in asked:
         _require_choice("numbers", name, NUMBERS)
         if name in missing:
-            raise ValueError(f"there are no {name} to draw yet; first call {missing[name]}")
+            raise ValueError(
+                f"there are no {name} for the present weights and row; first call {missing[name]}"
+            )
     return set(asked)
 
 
-def _panel(net: Graph, detail: str, shown: dict[str, set[str]], room: bool) -> Panel:
+def _panel(net: Network, detail: str, shown: dict[str, set[str]], room: bool) -> Panel:
     def within(sketch: Sketch, nodes: int, arcs: int) -> Panel:
         if len(sketch.units) > nodes or len(sketch.links) > arcs:
             raise TooLargeError(
