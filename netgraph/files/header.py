@@ -11,6 +11,7 @@ _OTHER_MARKER = re.compile(r"[!*@]++ ")
 MAX_HEADER_LINES = 4  # the names, and the units and such below them
 
 _REMARKS = re.compile(r"(?:comment|remark|note)s?", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*+"')
 _YEAR = re.compile(r"(?:18|19|20)\d\d")
 _WHOLE = re.compile(r"-?\d+")
 _DATE_OR_TIME = re.compile(r"\d++[-/:.]\d++[-/:.]\d.*")
@@ -54,7 +55,7 @@ def _lowest_header(stack: Sequence[Record], block: Block) -> tuple[int, list[str
                 continue
             break
         if header and lower:
-            if has_gap(record, lower):
+            if has_gap(record, lower) and not is_marker(header[1]):
                 break
             over_index = header[1][0] == "" and _has_row_labels(block)
             fuller = len(set(names) - {""}) > len(set(header[1]) - {""}) + over_index
@@ -78,6 +79,11 @@ def is_units(cells: Sequence[str], block: Block) -> bool:
     units = sum(1 for word in words if _BRACKETED.fullmatch(word) or _UNIT.fullmatch(word))
     values = sum(is_number(cell) and cell != "1" for cell in cells)
     return not values and 2 * units + (len(words) > 3) > len(words)
+
+
+def is_marker(cells: Sequence[str]) -> bool:
+    """Recognise one word in every column, as in "ERR,ERR,ERR", which tells none of them apart."""
+    return len(set(cells)) == 1 < len(cells)
 
 
 def are_symbols(names: Sequence[str]) -> bool:
@@ -110,7 +116,8 @@ def names_in(record: Record, block: Block, *, trusted: bool = False) -> list[str
 
 def is_prose(record: Record, block: Block) -> bool:
     """Tell whether a line has a space after its commas, as a sentence does, and the rows do not."""
-    return ", " in record.text and block.delimiter == "," and ", " not in block.rows[0].text
+    line, row = (", " in _QUOTED.sub('""', text) for text in (record.text, block.rows[0].text))
+    return block.delimiter == "," and line and not row
 
 
 def _text(record: Record) -> str:

@@ -28,12 +28,14 @@ from netgraph.files.header import (
     are_symbols,
     find_header,
     has_numbers_for_names,
+    is_marker,
     is_prose,
     is_units,
     names_in,
 )
 
 FIRST_SAMPLE = 100  # lines; enough for most files, and cheap beside reading a long one
+LAST_SAMPLE = 100 * FIRST_SAMPLE
 SAMPLE_CHARACTERS = 2_000_000
 HEADER_HINT = "If the rows begin further down, give the header's line with --header N."
 
@@ -82,7 +84,7 @@ def find_layout(lines: Sequence[str], options: Options) -> Layout:
     Layout(delimiter=';', first_line=3, names=['t', 'U'], width=2, notes=[])
     """
     skipped = options.header or 0
-    for size in (FIRST_SAMPLE, 10 * FIRST_SAMPLE, 100 * FIRST_SAMPLE):
+    for size in (FIRST_SAMPLE, 10 * FIRST_SAMPLE, LAST_SAMPLE):
         lengths = accumulate(map(len, lines[skipped : skipped + size]))
         count = max(3, sum(length <= SAMPLE_CHARACTERS for length in lengths))
         blocks = find_blocks(lines[: skipped + count], options)
@@ -131,7 +133,7 @@ def _layout_of(block: Block, options: Options) -> Layout:
     # In a single column, a comma is more likely a second cell than a decimal mark.
     single = block.length == 1 and not options.delimiter
     delimiter = (";" if options.decimal == "," else ",") if single else block.delimiter
-    notes = _notes([record for record in plain if record.line < first], line, block)
+    notes = _notes([record for record in block.sample if record.line < first], line, block)
     layout = Layout(delimiter, first, names, max(block.width, filled_width(names)), notes)
     below_header = (record for record in block.sample if 0 < line < record.line < first)
     layout.commented_rows = [r.line for r in below_header if layout.is_commented_row(r)]
@@ -183,15 +185,16 @@ def _rows_above_interruption(plain: list[Record], top: int, block: Block) -> int
         return None
     count = len(list(takewhile(lambda row: block.is_row(row.cells), plain[last::-1])))
     own = find_header(plain[last + 1 : top], block)
-    earlier = find_header(plain[: last + 1 - count][-MAX_HEADER_LINES:], block)
-    adjacent = not has_gap(plain[last], plain[top - 1])
     if own is None:
         belongs = count > 1 or last == top - 2
-    elif earlier is None:
-        belongs = count >= max(2, len(block.rows)) or len(set(own[1])) < min(2, block.width)
-    else:
-        is_title = are_symbols(own[1]) and not are_symbols(earlier[1])
-        belongs = count >= len(block.rows) or own[1] == earlier[1] or (adjacent and not is_title)
+    elif count > 1 or is_marker(own[1]):
+        belongs = True  # only the user can tell a second header from a fault among the rows
+    else:  # a single row may give the values of settings
+        earlier = find_header(plain[:last][-MAX_HEADER_LINES:], block)
+        names = earlier[1] if earlier else []
+        is_title = are_symbols(own[1]) and not are_symbols(names)
+        adjacent = not has_gap(plain[last], plain[top - 1]) and not is_title
+        belongs = bool(names) and (len(block.rows) == 1 or own[1] == names or adjacent)
     return last if belongs else None
 
 
@@ -253,29 +256,48 @@ def _refuse_misfit_header(above: list[Record], first: Record, block: Block) -> N
         )
 
 
-def _is_rival_header(record: Record, block: Block) -> bool:
-    is_delimited = block.delimiter != SPACES and block.width > 1 and not block.options.header
-    return is_delimited and are_symbols(names_in(record, block) or [])
-
-
 def _notes(above: list[Record], header_line: int, block: Block) -> list[str]:
     """Own up to the skipped lines that the user might have meant as part of the table."""
-    notes = []
+    notes, preamble = [], []
     for record in above:
         if record.line == header_line:
             if block.is_row(record.cells) and not block.options.header:
                 notes.append(f"Line {record.line} is taken as the header; --header 0 reads it.")
         elif record.line > header_line > 0:
-            if not is_units(record.cells, block):
+            if record.cells and not is_units(record.cells, block):
                 notes.append(f"Line {record.line}, {quoted(record.text)}, is skipped as units.")
-        elif record.line == header_line - 1 and _is_rival_header(record, block):
-            notes.append(
-                f"Line {header_line} is taken as the header, and line {record.line} as a title."
-            )
         elif record.line == block.options.header:
             notes.append(f"Line {record.line} lacks a name for each column, so they are numbered.")
-        elif not any(map(block.options.is_word, record.cells)) or (
-            not header_line and block.has_width(record.cells) and block.is_damaged(record.cells)
-        ):
-            notes.append(f"Line {record.line} holds numbers, but is skipped as a preamble.")
-    return notes[-2:]
+        else:
+            preamble.append(record)
+    return _preamble_notes(preamble, header_line, block) + notes
+
+
+def _preamble_notes(preamble: list[Record], header_line: int, block: Block) -> list[str]:
+    """Name the lines that could be rows, and the lowest other line if it could be the header."""
+    notes = []
+    rows = [record.line for record in preamble if _could_be_row(record, block)]
+    if len(rows) == 1:
+        notes.append(f"Line {rows[0]} holds numbers, but is skipped as a preamble.")
+    elif rows:
+        notes.append(
+            f"Lines {rows[0]} to {rows[-1]} have {len(rows):,} rows of numbers, "
+            "but are skipped as a preamble."
+        )
+    texts = [r for r in preamble if r.cells and not _could_be_row(r, block)]
+    texts = texts or [r for r in preamble if not r.cells and not header_line]
+    if texts and block.options.header is None and (not header_line or names_in(texts[-1], block)):
+        line, text, _ = texts[-1]
+        taken = f"Line {header_line} is" if header_line else "No line is"
+        notes.append(
+            f"{taken} taken as the header, and line {line} as a title. "
+            f"If {quoted(text)} names the columns, give --header {line}."
+        )
+    return notes
+
+
+def _could_be_row(record: Record, block: Block) -> bool:
+    """Tell whether a line is like the rows, or is mostly numbers or dates and is no setting."""
+    cells = [cell for cell in record.cells if cell]
+    figures = sum(cell[0].isdigit() or not block.options.is_word(cell) for cell in cells)
+    return block.is_typical(record.cells) or (2 * figures > len(cells) and "=" not in cells)

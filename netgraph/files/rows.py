@@ -1,10 +1,9 @@
 """Read a table row by row, answering each line before the next arrives."""
 
 import math
-from collections import deque
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import pandas as pd
@@ -17,6 +16,7 @@ from netgraph.files.cells import (
     TableError,
     assumed_mark,
     checked_options,
+    is_empty,
     is_number,
     numbers,
     proven_mark,
@@ -25,9 +25,9 @@ from netgraph.files.cells import (
     split,
 )
 from netgraph.files.columns import named_table
-from netgraph.files.layout import Layout, find_layout
+from netgraph.files.layout import LAST_SAMPLE, Layout, find_layout
 
-KEPT_LINES = 20  # of those above the first row: the header is among the last few
+KEPT_LINES = 20  # at each end of those above the first row: the header is among them
 
 
 class Row(NamedTuple):
@@ -81,7 +81,7 @@ class RowReader:
         self._options = checked_options(delimiter, decimal, header, missing)
         self._mark = decimal
         self._layout: Layout | None = None
-        self._above: deque[tuple[int, str]] = deque(maxlen=KEPT_LINES)
+        self._above: list[tuple[int, str]] = []
 
     def __iter__(self) -> Iterator[Row]:
         rows = self._rows()
@@ -144,8 +144,10 @@ class RowReader:
             if header or any(layout.names) or not self._is_preamble(text, layout):
                 self._layout = layout
                 return rows
-        if not header or len(self._above) < KEPT_LINES:
+        if not is_empty(text) or line == header:
             self._above.append((line, text))
+        if len(self._above) > 2 * KEPT_LINES:
+            del self._above[KEPT_LINES]
         return []
 
     def _cells_of(self, text: str) -> Iterator[str]:
@@ -155,15 +157,19 @@ class RowReader:
 
     def _layout_of(self, entries: list[tuple[int, str]]) -> tuple[Layout, list[tuple[int, str]]]:
         """Find the layout that ends in the newest line, if need be past one bad line above it."""
-        options = replace(self._options, header=self._options.header and 1)
-        texts = [text for _, text in entries]
-        for attempt in (texts, texts[:-2] + texts[-1:]):
+        # Empty lines stand for those that were not kept, so that the notes count lines rightly.
+        end = min(entries[-1][0], (self._options.header or 0) + LAST_SAMPLE)
+        places = [min(line, end - len(entries) + i) for i, (line, _) in enumerate(entries, 1)]
+        kept = dict(zip(places, (text for _, text in entries), strict=True))
+        texts = [kept.get(place, "") for place in range(1, end + 1)]
+        cut = places[-2:][0] - 1
+        for attempt in (texts, texts[:cut] + texts[-1:]):
             with suppress(TableError):
-                layout = find_layout(attempt, options)
+                layout = find_layout(attempt, self._options)
                 if attempt is texts or any(layout.names):
-                    return layout, entries[layout.first_line - 1 :]
+                    return layout, entries[bisect_left(places, layout.first_line) :]
         raise TableError(
-            f"It does not match the lines above it: {quoted(texts[-1])}. If it is sound, "
+            f"It does not match the lines above it: {quoted(entries[-1][1])}. If it is sound, "
             "give --header or --delimiter."
         )
 
