@@ -223,10 +223,28 @@ def test_latex_keeps_names_as_text():
     ]
 
 
+SCRIPTS = ["CO₂", "m·s⁻¹", "ΔT ≥ 5", "x′", "Τιμή", "Тиск, кПа", "حرارة", "🌡 °C", "µm", "Größe ½"]
+MARKS = ["\u0301a", "x\u0304\u0307", "ΐ Ǻ ő ç ệ ą ł", "Я\\input{x}%", "℃ ™ ㎡ ¨ ／＼｛", "v\u20d7"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("CO₂", r"\texttt{CO\textsubscript{2}}"),
+        ("s⁻¹", r"\texttt{s\textsuperscript{-}\textsuperscript{1}}"),
+        ("T ≥ 5", r"\texttt{T \ensuremath{\ge} 5}"),
+        ("＼x｛", r"\texttt{\symbol{92}x\{}"),
+        ("Щит%", r"\netgraphname{\texttt{Щит\%}}{\texttt{Shchit\%}}"),
+    ],
+)
+def test_latex_shows_names_in_its_own_fonts(name, text):
+    assert f" is {text}.\n" in source(ng.from_formula(f"2*`{name}`"), ".tex")
+
+
 def test_latex_compiles(tmp_path):
     if not shutil.which("pdflatex"):
         pytest.skip("there is no pdflatex on PATH")
-    names = [name for name in SYMBOLS + LABELS + BREAKERS + CLASHES if name != "温度"]
+    names = SYMBOLS + LABELS + BREAKERS + CLASHES + SCRIPTS + MARKS
     core = build_hrbf(len(names), [ng.Gaussian, ng.Multiquadric, ng.Logarithmic, ng.Softplus])
     ng.export(fitted(core, [1e-9] * len(names), [3] * len(names), names), tmp_path / "model.tex")
     document = r"\documentclass{article}\usepackage{amsmath}\begin{document}\input{model}"
@@ -408,3 +426,59 @@ def test_text_and_code_need_neither_sympy_nor_numba():
         "print({'sympy', 'numba', 'onnx'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize("a", [1.00000005, 0.99999998, 1e-50, -1e-50, 2.00000005, 0.50000001, 1e50])
+@pytest.mark.parametrize(
+    "text",
+    [
+        *["a*x - z", "x*a - z", "x/a - z", "a/x*z", "z*(a/x)", "x + a", "a + x", "x - a", "a - x"],
+        *["x**a", "a**x", "x/(1 + exp(-a*x))", "a*x + 1.00000004*z"],
+    ],
+)
+def test_onnx_keeps_constants_that_float32_would_round(text, a, tmp_path):
+    net = ng.from_formula(text, inputs=["x", "z"], parameters={"a": a})
+    X = np.array([[1e9, 1e9], [1e-50, 3e-50], [3, 7]])
+    # One rounding of a*x, at 1e9, is some parts in 1e9 of what the subtraction leaves.
+    np.testing.assert_allclose(run_onnx(net, X, tmp_path), net.predict(X, check=False), rtol=1e-8)
+
+
+def extremes():
+    random = np.random.default_rng(0)
+    zeros = np.pi / 2 * np.r_[1:100, np.floor(10 ** random.uniform(2, 16, 2000))]
+    sizes = np.r_[0, 5e-324, 10.0 ** np.arange(-320, 309), 700:750, 1.7e308, np.inf, np.nan]
+    x = np.r_[sizes, zeros, zeros + 1e-9, random.uniform(0, 20, 2000), 1 - 1e-16]
+    return random.permutation(np.r_[x, -x])[:, None]
+
+
+@pytest.mark.parametrize(
+    "name", ["sin", "cos", "tanh", "exp", "log", "log1p", "sqrt", "floor", "abs"]
+)
+def test_onnx_functions_equal_numpy_at_extremes(name, tmp_path):
+    function, X = getattr(np, name), extremes()
+    with np.errstate(all="ignore"):
+        expected = function(X)
+    result = run_onnx(single(Anything(function)), X, tmp_path)
+    np.testing.assert_allclose(result, expected, rtol=2e-15, atol=1e-323)
+
+
+@pytest.mark.parametrize("c", [0, 2, -np.inf, np.inf, np.nan])
+@pytest.mark.parametrize(
+    "function",
+    [
+        np.maximum,
+        np.minimum,
+        np.power,
+        np.divide,
+        lambda x, c: np.maximum(np.log(x), x - c),
+        lambda x, c: np.minimum(x - c, np.log(x)),
+        lambda x, c: np.where(x <= c, x, 1 / x),
+        lambda x, c: np.where(x, c, np.log(x)),
+    ],
+)
+def test_onnx_treats_nan_and_infinity_as_numpy_does(function, c, tmp_path):
+    X = np.array([0, 1, -1, 2.5, -1e300, np.inf, -np.inf, np.nan])[:, None]
+    with np.errstate(all="ignore"):
+        expected = function(X, c)
+    result = run_onnx(single(Anything(lambda x: function(x, c))), X, tmp_path)
+    np.testing.assert_allclose(result, expected, rtol=2e-15)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import json
+import math
+import sys
 from functools import reduce
 from typing import Any
 
@@ -17,31 +19,56 @@ except ImportError as error:
     raise ImportError("export to ONNX needs the onnx package: pip install onnx") from error
 
 _OPSET, _IR_VERSION = 17, 8  # Old enough for any runtime in use.
-_SAME_NAME = "neg abs floor sqrt exp log tanh sin mul div pow less equal where max min"
+_SAME_NAME = "neg abs floor sqrt tanh mul div pow less equal where max min"
 _OPERATORS = {op: op.title() for op in _SAME_NAME.split()} | {"less_equal": "LessOrEqual"}
+_TINY = sys.float_info.min  # Below it, numbers are subnormal.
+
+# π as a sum. All parts but the last are so short that their products with a count of half turns
+# below _HALF_TURNS are exact (Cody and Waite's reduction).
+_HALF_TURNS = 2**20
+_PI_PARTS = (
+    3.1415926534682512,
+    1.2154201012607932e-10,
+    4.044532497422333e-21,
+    1.69568553207378e-31,
+)
 
 
 class _Builder:
     def __init__(self) -> None:
         self.nodes: list[Any] = []
         self.constants: list[Any] = []
+        self._columns: dict[str, str] = {}
+        rows = self.node("Shape", "x", end=1)
+        self._shape = self.node("Concat", rows, self.stored([1], np.int64), axis=0)
 
-    def node(self, operator: str, *operands: str, **attributes: Any) -> str:
+    def node(self, operator: str, *operands: str | float, **attributes: Any) -> str:
+        names = [x if isinstance(x, str) else self.constant(x) for x in operands]
         name = f"v{len(self.nodes)}"
-        self.nodes.append(helper.make_node(operator, operands, [name], **attributes))
+        self.nodes.append(helper.make_node(operator, names, [name], **attributes))
         return name
 
-    def constant(self, value: Any, dtype: type = np.float64) -> str:
+    def stored(self, value: Any, dtype: type) -> str:
         name = f"c{len(self.constants)}"
         self.constants.append(numpy_helper.from_array(np.array(value, dtype), name))
         return name
 
+    def constant(self, value: float) -> str:
+        """Repeat a number in every row, which hides it from onnxruntime's optimiser.
+
+        That compares constants in float32, and so would drop the factor in 1.00000005*x.
+        """
+        key = float(value).hex()
+        if key not in self._columns:
+            self._columns[key] = self.node("Expand", self.stored(value, np.float64), self._shape)
+        return self._columns[key]
+
     def term(self, term: Term, operands: list[str]) -> str | None:
         """Add the nodes for a term, or return None if onnxruntime cannot do it in float64."""
-        node, constant = self.node, self.constant
+        node = self.node
         match term.op, *operands:
             case ("constant",):
-                return constant(term.value)
+                return self.constant(term.value)
             case "result", x:
                 return x
             case "add", *_:
@@ -49,16 +76,45 @@ class _Builder:
             case "square", x:
                 return node("Mul", x, x)
             case "nonzero", x:
-                return node("Not", node("Equal", x, constant(0)))
-            case "cos", x:  # 1 − 2 sin²(x/2), since many runtimes have only the sine in float64.
-                half = node("Sin", node("Mul", x, constant(0.5)))
-                return node("Sub", constant(1), node("Mul", constant(2), node("Mul", half, half)))
+                return node("Not", node("Equal", x, 0))
+            case "sin", x:
+                return self._sine(x)
+            case "cos", x:
+                return self._cosine(x)
+            case "exp", x:  # Older runtimes never get below 5e-309, but a square does.
+                is_low = node("Less", x, math.log(_TINY))
+                power = node("Exp", node("Where", is_low, node("Mul", x, 0.5), x))
+                return node("Where", is_low, node("Mul", power, power), power)
+            case "log", x:  # They also take every subnormal number for _TINY.
+                scale = node("Where", node("Less", x, _TINY), 1 / _TINY, 1)
+                return node("Sub", node("Log", node("Mul", x, scale)), node("Log", scale))
             case "log1p", x:  # ln u, with u = 1 + x, plus what the rounding of u took away.
-                u = node("Add", constant(1), x)
-                lost = node("Div", node("Sub", x, node("Sub", u, constant(1))), u)
-                is_small = node("Less", node("Abs", x), constant(0.5))
-                return node("Add", node("Log", u), node("Where", is_small, lost, constant(0)))
+                u = node("Add", 1, x)
+                lost = node("Div", node("Sub", x, node("Sub", u, 1)), u)
+                return node("Add", node("Log", u), node("Where", self._is_within(x, 0.5), lost, 0))
         return node(_OPERATORS[term.op], *operands) if term.op in _OPERATORS else None
+
+    def _is_within(self, x: str, bound: float) -> str:
+        return self.node("Less", self.node("Abs", x), bound)
+
+    def _sine(self, x: str) -> str:
+        """Take off whole half turns first: onnxruntime loses the digits near π, 2π and so on."""
+        node = self.node
+        turns = node("Floor", node("Add", node("Div", x, math.pi), 0.5))
+        turns = node("Where", self._is_within(turns, _HALF_TURNS), turns, 0)
+        for part in _PI_PARTS:
+            x = node("Sub", x, node("Mul", turns, part))
+        return node("Mul", node("Pow", -1, turns), node("Sin", x))
+
+    def _cosine(self, x: str) -> str:
+        """Use sines, since many runtimes have no cosine in float64."""
+        node = self.node
+        half, double = self._sine(node("Mul", x, 0.5)), node("Mul", x, 2)
+        rough = node("Sub", 1, node("Mul", 2, node("Mul", half, half)))
+        # Near a zero that difference cancels, and sin 2x / (2 sin x) does not.
+        fine = node("Div", self._sine(double), node("Mul", 2, self._sine(x)))
+        is_near = node("And", self._is_within(rough, 0.5), self._is_within(double, math.inf))
+        return node("Where", is_near, fine, rough)
 
 
 def onnx_bytes(listing: Listing) -> bytes:
@@ -69,7 +125,7 @@ def onnx_bytes(listing: Listing) -> bytes:
             "export to .py or .c"
         )
     values = {
-        place: builder.node("Gather", "x", builder.constant([column], np.int64), axis=1)
+        place: builder.node("Gather", "x", builder.stored([column], np.int64), axis=1)
         for column, place in enumerate(listing.inputs)
         if place in listing.terms.needed
     }
@@ -82,10 +138,7 @@ def onnx_bytes(listing: Listing) -> bytes:
                     "float64; export to .py or .c, or use another converter"
                 )
             values[place] = value
-    # An output that depends on no input still needs a value in every row.
-    rows = builder.node("Shape", "x", end=1)
-    shape = builder.node("Concat", rows, builder.constant([1], np.int64), axis=0)
-    columns = [builder.node("Expand", values[place], shape) for place in listing.outputs]
+    columns = [values[place] for place in listing.outputs]
     builder.nodes.append(helper.make_node("Concat", columns, ["y"], axis=1))
 
     x, y = (
