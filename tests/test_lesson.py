@@ -1,11 +1,14 @@
 """What can be checked of a lesson without a browser."""
 
+import base64
 import html
+import io
 import json
 import re
 
 import numpy as np
 import pytest
+from matplotlib.image import imread
 from support import random_network, single
 
 import netgraph as ng
@@ -31,6 +34,24 @@ def test_jupyter_gets_the_page_in_a_frame():
     lesson = ng.lesson(neuron(), [1], [1])
     frame = re.fullmatch(r'<iframe srcdoc="([^"<]*)" [^<]*></iframe>', lesson._repr_html_())
     assert html.unescape(frame[1]) == lesson.html
+
+
+def test_an_untrusted_notebook_gets_a_picture_and_advice():
+    lesson = ng.lesson(neuron(), [1], [1])
+    bundle = lesson._repr_mimebundle_()
+    assert bundle["text/html"].startswith(lesson._repr_html_())
+    left = re.sub(r"<(iframe|style)\b.*?</\1>", "", bundle["text/html"], flags=re.S)
+    assert f'src="data:image/png;base64,{bundle["image/png"]}"' in left
+    assert "Run the cell" in left
+    assert base64.b64decode(bundle["image/png"]).startswith(b"\x89PNG")
+
+
+def test_an_untrusted_notebook_gets_a_diagram_with_a_line_below():
+    diagram = ng.draw(neuron())
+    svg = diagram._repr_svg_()
+    plain, shown = (imread(io.BytesIO(png)) for png in (diagram.preview(), diagram._repr_png_()))
+    assert shown[len(plain) :, :, :3].min() < 0.5
+    assert diagram._repr_svg_() == svg
 
 
 def test_the_network_is_left_as_it_is():

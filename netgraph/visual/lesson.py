@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import html
 import math
 import os
@@ -16,13 +17,16 @@ from numpy.typing import ArrayLike
 from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.atomic import write_atomically
 from netgraph.graph import Graph
+from netgraph.network import Network
 from netgraph.visual.diagram import draw
 from netgraph.visual.lesson_steps import Script
 from netgraph.visual.lettering import printable, typeset
+from netgraph.visual.rendering import Diagram
 from netgraph.walk import Walk, route_of
 
 MAX_ELEMENTS, MAX_ARCS, MAX_ROWS = 300, 600, 2_000
 _USUAL_RATE = 0.1
+_RUN_THE_CELL = "Run the cell, or trust the notebook, to step through this lesson."
 _SCRIPTS = ("text", "model", "graphs", "plots", "card", "panel", "main")
 
 
@@ -40,8 +44,8 @@ class Lesson:
     '<!DOCTYPE html>'
     """
 
-    def __init__(self, html: str) -> None:
-        self.html = html
+    def __init__(self, html: str, picture: Diagram | None = None) -> None:
+        self.html, self._picture = html, picture
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write the page, and return its path."""
@@ -54,12 +58,24 @@ class Lesson:
             'style="width: 100%; height: 760px; border: 1px solid #c3cad3"></iframe>'
         )
 
+    def _repr_mimebundle_(self, include: object = None, exclude: object = None) -> dict[str, str]:
+        # Jupyter takes HTML before a PNG even from a notebook that it does not trust. It then
+        # strips the frame, and with it the style that hides the picture.
+        png = base64.b64encode(self._picture.preview()).decode() if self._picture else ""
+        image = f'<img src="data:image/png;base64,{png}" alt="The network">' if png else ""
+        still = (
+            "<style>.netgraph-still { display: none }</style>"
+            f'<div class="netgraph-still">{image}<p>{_RUN_THE_CELL}</p></div>'
+        )
+        bundle = {"text/html": self._repr_html_() + still}
+        return bundle | {"image/png": png} if png else bundle
+
     def __repr__(self) -> str:
         return "<Lesson; save it as .html and open that in a browser>"
 
 
 def lesson(
-    net: Graph, x: ArrayLike, y: ArrayLike, *, rate: float | None = None, title: str | None = None
+    net: Network, x: ArrayLike, y: ArrayLike, *, rate: float | None = None, title: str | None = None
 ) -> Lesson:
     """Make a page that steps through every FAction, the error, every BAction and the update.
 
@@ -105,7 +121,7 @@ def lesson(
         "error": script.error,
     }
     graphs = {
-        view: draw(net, view, detail="elements", numbers=None, legend=False, room=True).svg()
+        view: draw(net, view, detail="elements", numbers=None, legend=False, room=True)
         for view in ("forward", "dual")
     }
     template = jinja2.Template((pages / "lesson.html").read_text("utf-8"), autoescape=True)
@@ -113,11 +129,12 @@ def lesson(
         template.render(
             title=printable(title or "Backpropagation, step by step"),
             data=data,
-            graphs=graphs,
+            graphs={view: diagram.svg() for view, diagram in graphs.items()},
             traced=script.javascript(),
             style=(pages / "lesson.css").read_text("utf-8"),
             scripts=[(pages / f"lesson-{name}.js").read_text("utf-8") for name in _SCRIPTS],
-        )
+        ),
+        graphs["forward"],
     )
 
 

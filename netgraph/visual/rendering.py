@@ -15,6 +15,8 @@ from netgraph.atomic import write_atomically
 
 FORMATS = ("svg", "png", "pdf", "dot")
 _DPI, _MAX_PIXELS, _MAX_SIDE = 144, 25e6, 30_000
+_PREVIEW_DPI, _PREVIEW_PIXELS = 96, 2e6  # A notebook stores it beside the SVG.
+_RUN_THE_CELL = "Run the cell, or trust the notebook, to see the sharp drawing."
 _GRAPHVIZ = threading.Lock()  # It keeps global state.
 
 
@@ -61,21 +63,34 @@ class Diagram:
             return write_atomically(path, self.dot.source)
         return write_atomically(path, self.svg() if suffix == "svg" else self._render(suffix))
 
-    def _render(self, format: str) -> bytes:
+    def preview(self, caption: str = "") -> bytes:
+        """Return a PNG for the screen, with a line of text below the drawing."""
+        return self._render("png", _PREVIEW_DPI, _PREVIEW_PIXELS, caption)
+
+    def _render(
+        self, format: str, dpi: float = _DPI, pixels: float = _MAX_PIXELS, caption: str = ""
+    ) -> bytes:
         import pygraphviz
 
         with _GRAPHVIZ, _silence():
             graph = pygraphviz.AGraph(string=self.dot.source)
+            if caption:
+                below = f"{self._size[0] / 2},{-self._size[1] - 14}"
+                graph.add_node("caption", label=caption, pos=below, shape="plain", fixedsize=False)
             if format == "png":
                 width, height = ((side + 24) / 72 for side in self._size)
-                limits = (_MAX_PIXELS / (width * height)) ** 0.5, _MAX_SIDE / max(width, height)
-                graph.graph_attr.setdefault("dpi", str(min(_DPI, *limits)))
+                limits = (pixels / (width * height)) ** 0.5, _MAX_SIDE / max(width, height)
+                graph.graph_attr.setdefault("dpi", str(min(dpi, *limits)))
             rendered: bytes = graph.draw(format=format, prog="nop2")
             graph.close()
         return rendered
 
     def _repr_svg_(self) -> str:
         return self.svg()
+
+    def _repr_png_(self) -> bytes:
+        # Jupyter takes this only where it refuses the SVG: in a notebook that is not trusted yet.
+        return self.preview(_RUN_THE_CELL)
 
     def __repr__(self) -> str:
         return f"<Diagram of {self.detail}; save it as {', '.join(FORMATS)}>"
