@@ -2,6 +2,9 @@
 
 from collections.abc import Sequence
 from numbers import Integral
+from typing import Any
+
+import numpy as np
 
 import netgraph as ng
 
@@ -10,6 +13,13 @@ def require_counts(**counts: object) -> None:
     for name, count in counts.items():
         if not isinstance(count, Integral) or int(count) < 1:
             raise ValueError(f"{name} must be a whole number, 1 or more, not {count!r}")
+
+
+def generator(random_state: Any) -> np.random.Generator:
+    """Take a seed, a Generator, None, or a RandomState, which NumPy refuses before version 2.2."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31)
+    return np.random.default_rng(random_state)
 
 
 def numbered(stem: str, count: int) -> list[str]:

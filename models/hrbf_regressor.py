@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 import netgraph as ng
 
-from .assembly import add_inputs, add_outputs, require_counts
+from .assembly import add_inputs, add_outputs, generator, require_counts
 from .cascade import cascade
 from .compression import add_compressions, compress
 from .estimator import NetworkRegressor
@@ -66,7 +66,7 @@ class HRBFRegressor(NetworkRegressor):
         Stop at this RMS error on the fitted rows, in the target's units.
     iterations : int, optional
         The limit for each refit, or for each neuron of ``"cascade"``.
-    random_state : int, Generator or None
+    random_state : int, Generator, RandomState or None
     n_jobs : int, optional
         Workers for the independent fits. The result does not depend on it.
     callback : callable, optional
@@ -116,10 +116,7 @@ class HRBFRegressor(NetworkRegressor):
         self._check_settings()
         biased = self.strategy == "refit"
         kinds = None if self.functions is None else kinds_of(self.functions, biased)
-        random = self.random_state
-        if isinstance(random, np.random.RandomState):
-            random = random.randint(2**31)
-        random = np.random.default_rng(random)
+        random = generator(self.random_state)
         rows = self._prepared(*self._validated(X, y), compressing=biased and kinds is None)
         limits, start = self._limits(), constant(rows)
         snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 import netgraph as ng
 
-from .assembly import require_counts
+from .assembly import generator, require_counts
 from .estimator import NetworkRegressor
 from .mixture import Mixture, Rows
 from .neurons import OFFSET, Floats, Kind, Ridge, Signals
@@ -72,7 +72,7 @@ class SigmaPiRegressor(NetworkRegressor):
         The limit for each refit.
     forgetting : float, optional
         For `partial_fit`. By default it follows whichever of several factors predicts best.
-    random_state : int, Generator or None
+    random_state : int, Generator, RandomState or None
     n_jobs : int, optional
         Workers for the restarts of `fit`. The result does not depend on it.
     callback : callable, optional
@@ -119,7 +119,7 @@ class SigmaPiRegressor(NetworkRegressor):
         seen = np.ascontiguousarray(x_scaling.standardise(X))
         rows = Rows(seen, seen, np.ascontiguousarray(y_scaling.standardise(Y)))
         limits = self._limits(X.shape[1], y_scaling)
-        random, start = np.random.default_rng(self.random_state), constant(rows)
+        random, start = generator(self.random_state), constant(rows)
         spare = draw_hidden(random, self.pairs or min(_SPARE_PAIRS, limits.neurons), X.shape[1])
         _core(start.model, spare[:1], self.functions)  # It refuses unknown functions.
         snapshot, reason = Snapshot(start, [start], start, 1.0, "nothing to fit"), "interrupted"

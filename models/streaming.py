@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 import netgraph as ng
 
-from .assembly import require_counts
+from .assembly import generator, require_counts
 from .committee import Committee
 from .neurons import Floats
 from .scores import KALMAN_WEIGHTS
@@ -53,7 +52,7 @@ class StreamModel:
         inputs, outputs = len(input_names), len(output_names)
         pairs = 3 * default_pairs(10, KALMAN_WEIGHTS, inputs, outputs) if pairs is None else pairs
         require_counts(inputs=inputs, outputs=outputs, pairs=pairs)
-        hidden = draw_hidden(np.random.default_rng(seed), pairs, inputs)
+        hidden = draw_hidden(generator(seed), pairs, inputs)
         team = Committee.start(input_names, output_names, hidden, functions, forgetting)
         return cls(team, forgetting)
 
