@@ -12,7 +12,6 @@ import netgraph as ng
 
 from .mixture import Bench, Rows
 from .neurons import Floats, Kind, Ridge
-from .quiet import quiet_algebra
 from .stages import Limits, Snapshot, Stage, constant, least_squares_line
 
 PAPER_KINDS = tuple(Ridge(f, biased=False) for f in (ng.Gaussian, ng.Multiquadric, ng.Logarithmic))
@@ -65,7 +64,7 @@ def train_neuron(rows: Rows, kind: Kind, limits: Limits, seed: int) -> tuple[flo
     target = None
     if limits.target is not None:
         target = len(rows.X) * len(limits.spread) * (limits.target / limits.spread.max()) ** 2 / 2
-    with quiet_algebra():
+    with ng.one_blas_thread(), np.errstate(all="ignore"):
         for _ in range(_STARTS):  # A user's function may have no value at some starts.
             inner = kind.draw(random, np.zeros((1, bench.inputs)), np.array(bench.inputs**-0.5))[0]
             net = bench.network(kind, np.append(inner, random.uniform(-0.1, 0.1, bench.outputs)))

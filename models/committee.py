@@ -14,7 +14,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 import netgraph as ng
 
@@ -91,8 +90,8 @@ class Committee:
         """Tell whether someone else has changed the network."""
         return not np.array_equal(self.network.weights, self._published)
 
-    def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        row, inputs = self._checked(x, y), self._inputs
+    def learn_one(self, x: Floats, y: Floats) -> Floats:
+        row, inputs = np.concatenate([x, y]), self._inputs
         shares, steps = self._shares(), self.learner.steps + 1
         if not self._window.admits(row, steps):
             self.publish()
@@ -178,18 +177,6 @@ class Committee:
         team._misses.extend(numbers(state["misses"], -1, len(members), outputs))
         team.publish()
         return team
-
-    def _checked(self, x: ArrayLike, y: ArrayLike) -> Floats:
-        with suppress(TypeError, ValueError):
-            parts = np.atleast_1d(x, y)
-            row = np.concatenate(parts, dtype=float)
-            is_whole = parts[0].shape + parts[1].shape == (self._inputs, self._outputs)
-            if is_whole and np.isfinite(row).all():
-                return row
-        raise ValueError(
-            f"a row needs {self._inputs} input(s) and {self._outputs} target(s), all finite "
-            f"numbers, not {x!r} and {y!r}"
-        )
 
     def _shares(self) -> Floats:
         behind = self._scores.behind

@@ -19,7 +19,6 @@ from .compression import add_compressions, compress
 from .estimator import NetworkRegressor
 from .mixture import Mixture, Rows
 from .neurons import Floats, kinds_of
-from .quiet import quiet_algebra
 from .scaling import Scaling, in_user_units
 from .search import search
 from .stages import Limits, Snapshot, Stage, constant
@@ -127,7 +126,7 @@ class HRBFRegressor(NetworkRegressor):
         self.history_: list[Step] = []
         reason = "interrupted"
         try:
-            with quiet_algebra():
+            with ng.one_blas_thread(), np.errstate(all="ignore"):
                 for snapshot in snapshots:
                     step = Step(
                         snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress

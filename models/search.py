@@ -13,7 +13,6 @@ import netgraph as ng
 from .growth import grow
 from .mixture import Bench, Mixture, Rows
 from .neurons import Bump, Kind, Ridge
-from .quiet import quiet_algebra
 from .refit import polish
 from .stages import SAMPLE, Limits, Snapshot, Stage, best, constant, line
 
@@ -113,7 +112,7 @@ def _run(
 ) -> list[Stage]:
     """Grow to `trial` weights, and then on for as long as it does better than the first run did."""
     stages = []
-    with quiet_algebra():  # A worker does not inherit it.
+    with ng.one_blas_thread(), np.errstate(all="ignore"):  # A worker does not inherit it.
         for stage in grow(rows, kinds, limits, seed):
             stages.append(stage)
             rivals = _within(first, limits._replace(weights=int(1.15 * stage.model.size)))

@@ -15,7 +15,6 @@ from .assembly import generator, require_counts
 from .estimator import NetworkRegressor
 from .mixture import Mixture, Rows
 from .neurons import OFFSET, Floats, Kind, Ridge, Signals
-from .quiet import quiet_algebra
 from .scaling import Scaling, in_user_units
 from .search import search
 from .sigma_pi import add_pairs
@@ -129,7 +128,7 @@ class SigmaPiRegressor(NetworkRegressor):
         self.history_: list[Step] = []
         self._stream: StreamModel | None = None
         try:
-            with quiet_algebra():
+            with ng.one_blas_thread(), np.errstate(all="ignore"):
                 for snapshot in snapshots:
                     chosen = _choice(snapshot, Y.size)
                     self.history_.append(

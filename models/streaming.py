@@ -97,11 +97,14 @@ class StreamModel:
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Learn from one row, and return what was predicted for it before.
 
-        A bad row is an error, and changes nothing.
+        A bad row is an error, and changes nothing. One with masked targets is only predicted.
         """
         team = self._current_team()
+        x, targets = ng.as_example(x, y, team.network.inputs, team.network.outputs)
+        if targets is None:
+            return self.network.forward(x)
         team.network.metadata.pop(KEY, None)
-        return team.learn_one(x, y)
+        return team.learn_one(x, targets)
 
     def _current_team(self) -> Committee | Succession:
         if self._team.is_stale():  # Weights that were set from outside count as a fit.

@@ -10,7 +10,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 import netgraph as ng
-from netgraph.arrays import as_row
 
 from .neurons import Floats
 from .scaling import Window
@@ -85,9 +84,8 @@ class Succession:
             self.network.weights, self._leader.weights
         )
 
-    def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
+    def learn_one(self, x: Floats, y: Floats) -> Floats:
         leader, net = self._leader, self.network
-        x, y = as_row(x, net.inputs, "x"), as_row(y, net.outputs, "y")
         self._follow_delays()
         if not self._window.admits(np.concatenate([x, y]), leader.learner.steps + 1):
             prediction, net.state = net.forward(x), leader.state

@@ -49,6 +49,7 @@ if TYPE_CHECKING:
     from netgraph.files.models import ModelFileError, load, save
     from netgraph.files.tables import TableError, read_table
     from netgraph.learning.batch import fit
+    from netgraph.learning.blas import one_blas_thread
     from netgraph.learning.history import DivergenceError, History
     from netgraph.learning.least_squares import normal_equations, standard_errors
     from netgraph.learning.online import OnlineLearner
@@ -112,6 +113,7 @@ __all__ = [
     "lesson",
     "load",
     "normal_equations",
+    "one_blas_thread",
     "read_table",
     "save",
     "standard_errors",
@@ -126,6 +128,7 @@ _LAZY = {
     "GradientError": "checking",
     "check_gradients": "checking",
     "History": "learning.history",
+    "one_blas_thread": "learning.blas",
     "fit": "learning.batch",
     "standard_errors": "learning.least_squares",
     "normal_equations": "learning.least_squares",

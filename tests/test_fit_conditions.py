@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
+import netgraph as ng
 from netgraph_models import HRBFRegressor, SigmaPiRegressor
 from netgraph_models.assembly import generator
-from netgraph_models.quiet import quiet_algebra
 from netgraph_models.streaming import StreamModel
 
 X = np.linspace(-1, 1, 20)[:, None]
@@ -52,13 +52,13 @@ def test_the_first_of_two_overlapping_fits_may_end_first(two_threads):
     second_began, first_ended = threading.Event(), threading.Event()
 
     def second():
-        with quiet_algebra():
+        with ng.one_blas_thread():
             second_began.set()
             first_ended.wait()
             return blas_threads()
 
     with ThreadPoolExecutor(1) as pool:
-        with quiet_algebra():
+        with ng.one_blas_thread():
             during = pool.submit(second)
             second_began.wait()
         first_ended.set()

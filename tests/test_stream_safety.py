@@ -3,6 +3,7 @@
 import csv
 import errno
 import io
+import json
 import os
 import subprocess
 import sys
@@ -187,3 +188,29 @@ def test_resuming_around_a_gap_is_exact(run, folder, start, gap):
         stream(lines[:cut], *start, "--force")
         stream(lines[cut:])
         assert (folder / "s.json").read_bytes() == whole
+
+
+@pytest.mark.parametrize("rows", [40, 30_000])
+@pytest.mark.parametrize(("header", "empty"), [("y", ""), ("y,u", ",")])
+def test_lags_stop_at_an_empty_row(run, tmp_path, monkeypatch, header, empty, rows):
+    monkeypatch.chdir(tmp_path)
+    lines = [f"{k % 7}" + ",1" * len(empty) for k in range(rows)]
+
+    def results(gap):
+        text = "\n".join([header, *lines[:-9], gap, *lines[-9:], ""])
+        (tmp_path / "t.csv").write_text(text)
+        options = ["--lags", "2", "--inputs", "none", "--force"]
+        fit = run("fit", "t.csv", *options, "--neurons", "0", "--folds", "0", "--json")
+        tail = "\n".join([header, *text.split("\n")[-30:]])
+        stream = run("stream", "--state", "s.json", *options, stdin=tail)
+        return json.loads(fit.out)["errors"], stream.out
+
+    assert results(empty) == results("NA" + ",1" * len(empty))
+
+
+def test_a_double_spaced_column_has_no_gaps(run, tmp_path):
+    text = "y\n\n" + "".join(f"{k}\n\n" for k in range(9))
+    result = run("stream", "--lags", "2", "--state", str(tmp_path / "s.json"), stdin=text)
+    assert "Learned from 7 rows" in result.err
+    (tmp_path / "t.csv").write_text(text)
+    assert ng.read_table(tmp_path / "t.csv").attrs["gaps"] == []

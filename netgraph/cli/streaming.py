@@ -47,6 +47,7 @@ def run(
         starts_with_gap = True
     else:
         raise ValueError("standard input held no row of numbers, so nothing was saved")
+    tell(*reader.table.attrs["notes"] if reader.table is not None else ())
     stream = _Stream(*begin(reader.table), reader.table)
     if starts_with_gap:
         stream.note_gap()

@@ -46,6 +46,7 @@ class Body:
         self.marks: set[str] = set()  # the decimal marks in use
         self._lines: list[NDArray[np.int64]] = []
         self._cells = self._split(lines)
+        self.gaps = self._rows_after_gaps(lines)
         self._names = distinct_names(layout.names)
         positions = range(len(layout.names))
         proven = [options.decimal or proven_mark(self._column(i)) for i in positions]
@@ -72,6 +73,15 @@ class Body:
                 f"from line {commented_rows[0]}."
             )
         return parts
+
+    def _rows_after_gaps(self, lines: Sequence[str]) -> list[int]:
+        """Find the rows that follow an empty row, unless the file is simply double-spaced."""
+        numbers = np.concatenate([[0], *self._lines])[1:].astype(int)
+        apart = np.flatnonzero(np.diff(numbers) > 1).tolist()
+        if len(apart) == len(numbers) - 1:
+            return []
+        between = ((row + 1, lines[numbers[row] : numbers[row + 1] - 1]) for row in apart)
+        return [row for row, texts in between if any(map(self.layout.is_empty_row, texts))]
 
     def _refuse_length(self, row: Record) -> list[str]:
         problem = self.layout.wrong_length(row.cells)

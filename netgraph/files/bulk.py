@@ -43,6 +43,7 @@ def read_bulk(
             dtype={i: str if i in texts else float for i in first_rows.columns},
             na_values={i: [""] if i in texts else _MISSING for i in first_rows.columns},
             keep_default_na=False,
+            skip_blank_lines=layout.width > 1,  # in one column, a blank line is an empty row
             encoding=encoding,
             encoding_errors="replace",
             compression=None,

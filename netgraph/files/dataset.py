@@ -98,14 +98,14 @@ class Columns:
     def features(self, table: pd.DataFrame) -> Floats:
         """Return the network's inputs for every row, with NaN where one is missing."""
         values = _numbers(table, self.find(table, with_targets=bool(self.lags)))
-        return lagged(values, self.lags) if self.lags else values
+        return lagged(values, self.lags, table.attrs.get("gaps", ())) if self.lags else values
 
     def examples(self, table: pd.DataFrame) -> tuple[Floats, Floats]:
         """Return the inputs and the targets of the rows that lack neither."""
         values = _numbers(table, self.find(table, with_targets=True))
         Y, X = np.hsplit(values, [len(self.targets)])
         if self.lags:
-            X = lagged(values, self.lags)
+            X = lagged(values, self.lags, table.attrs.get("gaps", ()))
         complete = ~(np.isnan(X).any(axis=1) | np.isnan(Y).any(axis=1))
         if not complete.any():
             needs = f", and {self.lags} such rows before it for the lags" if self.lags else ""
@@ -128,8 +128,10 @@ class Columns:
         )
 
 
-def lagged(values: Floats, lags: int) -> Floats:
+def lagged(values: Floats, lags: int, gaps: Sequence[int] = ()) -> Floats:
     """Give each row the earlier values of each column, latest first; NaN before the first row.
+
+    The rows in `gaps` follow a step with no data, so no lag reaches past them either.
 
     Examples
     --------
@@ -146,6 +148,8 @@ def lagged(values: Floats, lags: int) -> Floats:
     past = np.full((*values.shape, lags), np.nan)
     for step in range(1, lags + 1):
         past[step:, :, step - 1] = values[:-step]
+        for row in gaps:
+            past[row : row + step, :, step - 1] = np.nan
     return past.reshape(len(values), -1)
 
 

@@ -61,6 +61,12 @@ class Layout:
         cells = split(COMMENT.sub("", record.text, count=1), self.delimiter)
         return self.fitted(cells) is not None and any(map(is_number, cells))
 
+    def is_empty_row(self, text: str) -> bool:
+        """Tell whether a line is a row with every cell empty: a step with no data."""
+        return not text.replace(self.delimiter, "").strip() and (
+            self.width == 1 or (self.delimiter != SPACES and self.delimiter in text)
+        )
+
     def fitted(self, cells: list[str]) -> list[str] | None:
         """Give a row exactly one cell for each name, or None if it has the wrong length."""
         if len(cells) == len(self.names):

@@ -80,6 +80,7 @@ class RowReader:
         self._lines = enumerate(lines, 1)
         self._options = checked_options(delimiter, decimal, header, missing)
         self._mark = decimal
+        self._last_line, self._gap, self._is_single_spaced = -1, -1, False
         self._layout: Layout | None = None
         self._above: list[tuple[int, str]] = []
 
@@ -181,12 +182,18 @@ class RowReader:
         return count <= words if layout.delimiter == SPACES else count <= 1 <= words
 
     def _read(self, line: int, text: str, layout: Layout) -> Iterator[Row]:
+        if layout.is_empty_row(text) and self._is_single_spaced:
+            self._gap = line  # It is told with the next row, since a file may well end in one.
         for record in records([text], layout.delimiter):
             if record.cells:
                 try:
                     row = Row(line, self._values(record, layout))
                 except TableError as error:
                     row = Row(line, [], str(error))
+                self._is_single_spaced |= line == self._last_line + 1
+                if self._gap > self._last_line:
+                    yield Row(self._gap, [], "It is empty.")
+                self._last_line = line
                 yield row
 
     def _values(self, record: Record, layout: Layout) -> list[float]:

@@ -61,7 +61,7 @@ def read_table(
     -------
     pandas.DataFrame
         Numbers are float64, with NaN where missing; other columns are text. ``attrs`` holds
-        "named" (whether there was a header), "index_columns" and "notes" for the user.
+        "named" (whether there was a header), "index_columns", "gaps" and "notes" for the user.
 
     Raises
     ------
@@ -121,7 +121,9 @@ def _finish(frame: pd.DataFrame, body: Body) -> pd.DataFrame:
     if len(blank) == len(names):
         raise TableError("Every cell is missing.")
     table = frame.drop(columns=blank) if blank else frame
-    return named_table(table, names, body.layout.notes + body.notes)
+    table = named_table(table, names, body.layout.notes + body.notes)
+    table.attrs["gaps"] = body.gaps
+    return table
 
 
 def _require_size(size: int) -> None:

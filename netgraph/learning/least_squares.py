@@ -64,7 +64,8 @@ def standard_errors(net: Network, X: ArrayLike, Y: ArrayLike) -> Floats:
 
 def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monitor) -> None:
     from scipy import optimize
-    from threadpoolctl import threadpool_limits
+
+    from netgraph.learning.blas import one_blas_thread
 
     start = net.weights
     condensed = Y.size * len(start) > _WHOLE_JACOBIAN and Y.size > len(start)
@@ -108,7 +109,7 @@ def least_squares(net: Network, X: NDArray[Any], Y: NDArray[Any], monitor: Monit
         return bool((np.diag(curvature) * _nonzero(abs(start)) ** 2).min() < 1e-20 * loss)
 
     # NumPy and SciPy each bring a pool of BLAS threads, which fight when called by turns.
-    with threadpool_limits(1, "blas") if len(start) > FEW_WEIGHTS else nullcontext():
+    with one_blas_thread() if len(start) > FEW_WEIGHTS else nullcontext():
         # Unscaled steps find the way best from poor starts, but may throw a weight far smaller than
         # the others onto a plateau. Then steps in proportion to the starting values get a turn.
         solve(start, 1.0)

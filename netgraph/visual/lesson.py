@@ -158,7 +158,7 @@ def _require_teachable(net: Graph) -> None:
 
 def _examples(net: Graph, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
     x, y = (np.atleast_1d(data) if np.isscalar(data) else data for data in (x, y))
-    X, Y = as_examples(x, y, net.inputs, net.outputs)
+    X, Y = as_examples(x, y, net.inputs, net.outputs, whole_rows=True)
     if not 1 <= len(X) <= MAX_ROWS:
         raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not {len(X):,}; pass a sample")
     require_finite(X, "x")

@@ -1,4 +1,4 @@
-"""The conditions under which a fit's linear algebra runs."""
+"""Keeping a fit's linear algebra on one thread."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
-import numpy as np
 import scipy.linalg  # noqa: F401  Its BLAS must be loaded before the libraries are listed.
 from threadpoolctl import ThreadpoolController
 
@@ -17,8 +16,10 @@ _shared_limits: list[Any] = []
 
 
 @contextmanager
-def one_thread() -> Iterator[None]:
+def one_blas_thread() -> Iterator[None]:
     """Keep BLAS on one thread, and give its threads back however fits overlap.
+
+    That is faster on small matrices, and keeps the sums in one order.
 
     Some libraries have a limit for each thread, which each fit sets and restores. Others have one
     for the process, which the first fit must set and the last restore. A call from a thread made
@@ -48,13 +49,3 @@ def _call_aside(function: Callable[[], None]) -> None:
         function()
     else:
         thread.join()
-
-
-@contextmanager
-def quiet_algebra() -> Iterator[None]:
-    """Use one thread, which is faster on small matrices and keeps the sums in one order.
-
-    Overflow gives no warning, since a trial step that overflows is simply rejected.
-    """
-    with one_thread(), np.errstate(all="ignore"):
-        yield
