@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import netgraph as ng
-from netgraph.visual.rendering import Diagram
+from netgraph.visual.diagram.rendering import Diagram
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from netgraph.arrays import Floats, as_examples, as_row, as_rows, require_finite
-from netgraph.diagnosis import NotFiniteError, blame, explain
 from netgraph.elements import Bias, Delay, Parameter, Summator, Synapse, TNetElement
-from netgraph.graph import Graph, WiringError
-from netgraph.losses import named_loss
-from netgraph.walk import Walk, route_of
+from netgraph.graph.diagnosis import NotFiniteError, blame, explain
+from netgraph.graph.losses import named_loss
+from netgraph.graph.walk import Walk, route_of
+from netgraph.graph.wiring import Graph, WiringError
 
 _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
@@ -251,7 +251,11 @@ class Network(Graph):
     def _trace(self, builder: str, *settings: Any) -> Any:
         self.require_outputs()
         # These modules bring numba with them, so they load only now.
-        module = import_module("netgraph.through_time" if self.delays else "netgraph.compiled")
+        module = import_module(
+            "netgraph.evaluation.through_time"
+            if self.delays
+            else "netgraph.evaluation.independent_rows"
+        )
         return getattr(module, builder)(self, *settings)
 
 

@@ -10,9 +10,9 @@ from typing import Literal
 from netgraph.elements import Signal
 from netgraph.elements.parameter import SIMPLE_VALUES
 from netgraph.elements.purity import Surroundings
-from netgraph.graph import Graph
+from netgraph.graph.walk import ActionError, Duals, Walk, route_of
+from netgraph.graph.wiring import Graph
 from netgraph.tape import Tape, Traced, TraceError, lift
-from netgraph.walk import ActionError, Duals, Walk, route_of
 
 
 class Trace:

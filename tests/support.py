@@ -7,8 +7,8 @@ from unittest import mock
 import numpy as np
 
 import netgraph as ng
-from netgraph.learning import online_plan
-from netgraph.tape import interpreter, sequential
+from netgraph.kernels import interpreter, sequential
+from netgraph.learning.online import plan as online_plan
 
 
 class Wave(ng.Converter):

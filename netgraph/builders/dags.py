@@ -8,7 +8,7 @@ from typing import Any
 import networkx as nx
 
 from netgraph.elements import Converter, TNetElement, converter_classes, converter_named
-from netgraph.graph import WiringError
+from netgraph.graph.wiring import WiringError
 from netgraph.network import Network
 
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Container, Sequence
 from contextlib import ExitStack
 
 from netgraph.elements import Input, Output, Parameter, TNetElement
-from netgraph.graph import Graph, WiringError
+from netgraph.graph.wiring import Graph, WiringError
 
 
 def include(

@@ -10,7 +10,9 @@ from typing import Annotated
 import typer
 
 from netgraph import __version__
-from netgraph.cli import demo, fit, outputs, predict, stream
+from netgraph.cli import demo, draw, export, lesson, predict
+from netgraph.cli.fit import command as fit_command
+from netgraph.cli.stream import command as stream_command
 from netgraph.cli.terminal import discard_output, on_stop_signals, prepare_output, tell
 
 app = typer.Typer(
@@ -22,12 +24,12 @@ app = typer.Typer(
 )
 for command in (
     demo.demo,
-    fit.fit,
+    fit_command.fit,
     predict.predict,
-    stream.stream,
-    outputs.draw,
-    outputs.lesson,
-    outputs.export,
+    stream_command.stream,
+    draw.draw,
+    lesson.lesson,
+    export.export,
 ):
     app.command()(command)
 

@@ -26,9 +26,9 @@ def demo(
     Example:
       netgraph demo -o demo
     """
-    from netgraph.cli import fitting, trainers
-    from netgraph.cli.results import ResultFolder
-    from netgraph.files.dataset import Columns
+    from netgraph.cli.fit import procedure, trainers
+    from netgraph.cli.fit.result_folder import ResultFolder
+    from netgraph.tables.model_columns import Columns
 
     samples = _samples()
     folders = {model: ResultFolder(output / model, force) for model in samples}
@@ -42,7 +42,7 @@ def demo(
         table = ng.read_table(write_atomically(output / name, text))
         options = {"neurons": 3} if model == "sigma-pi" else {}
         trainer = trainers.model_trainer(model, Columns.choose(table, None, None), 0, options, {})
-        report = fitting.run(name, table, trainer, fitting.Unseen(), folders[model])
+        report = procedure.run(name, table, trainer, procedure.Unseen(), folders[model])
         fitted, unseen = (f"{score.rms[0]:.3g}" for score in report.scores)
         show(
             f"{model} on {name}: {len(report.net.weights)} weights, "

@@ -18,7 +18,7 @@ from netgraph.cli.terminal import spreadsheet_text, tell
 if TYPE_CHECKING:
     import pandas as pd
 
-    from netgraph.files.dataset import Columns
+    from netgraph.tables.model_columns import Columns
 
 
 def predict(
@@ -43,7 +43,7 @@ def predict(
     Example:
       netgraph predict out/model.json new.csv > predicted.csv
     """
-    from netgraph.files.dataset import Columns
+    from netgraph.tables.model_columns import Columns
 
     shared.protect_inputs([output] if output else [], model, file)
     net = shared.load_network(model)

@@ -4,7 +4,7 @@ from netgraph.elements.base import Converter, Signal, TNetElement
 from netgraph.elements.converters import Arctan, Cos, Exp, Log, ReLU, Sigmoid, Sin, Softplus, Tanh
 from netgraph.elements.links import Bias, Delay, Input, Multiplier, Output, Summator, Synapse
 from netgraph.elements.parameter import Parameter
-from netgraph.elements.shaped import Exponentiation, Gaussian, Logarithmic, Multiquadric, Power
+from netgraph.elements.parametric import Exponentiation, Gaussian, Logarithmic, Multiquadric, Power
 
 __all__ = [
     "Arctan",

@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 
 from netgraph.atomic import write_atomically
-from netgraph.exporters.c99 import c_source
-from netgraph.exporters.latex import latex_source
+from netgraph.exporters.formats.c99 import c_source
+from netgraph.exporters.formats.latex import latex_source
+from netgraph.exporters.formats.python import python_source
+from netgraph.exporters.formats.text import text_source
 from netgraph.exporters.listing import Listing
-from netgraph.exporters.python import python_source
-from netgraph.exporters.text import text_source
 from netgraph.network import Network
 
 _SOURCES = {".txt": text_source, ".py": python_source, ".c": c_source, ".tex": latex_source}
@@ -58,7 +58,7 @@ def export(net: Network, path: str | os.PathLike[str]) -> Path:
             f"cannot export to {os.fspath(path)!r}; end its name with one of {', '.join(SUFFIXES)}"
         )
     if suffix == ".onnx":
-        from netgraph.exporters.onnx_model import onnx_bytes
+        from netgraph.exporters.formats.onnx_model import onnx_bytes
 
         return write_atomically(path, onnx_bytes(Listing(net)))
     return write_atomically(path, source(net, suffix))

@@ -3,7 +3,7 @@
 The modules that need numba are imported when a tape first runs.
 """
 
-from netgraph.tape.tape import MEANING, Op, Tape
+from netgraph.tape.recording import MEANING, Op, Tape
 from netgraph.tape.traced import Traced, TraceError, lift
 
 __all__ = ["MEANING", "Op", "Tape", "TraceError", "Traced", "lift"]

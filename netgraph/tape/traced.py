@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from netgraph.tape.composed import COMPOSED
-from netgraph.tape.tape import MEANING, Op, Tape
+from netgraph.tape.recording import MEANING, Op, Tape
 
 _PRIMITIVE = {function.__name__: op for op, function in MEANING.items()}
 _COMPARISONS = Op.LESS, Op.LESS_EQUAL, Op.EQUAL

@@ -1,0 +1,232 @@
+"""The growing HRBF network as a scikit-learn regressor."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator
+from numbers import Integral, Real
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import check_is_fitted
+
+import netgraph as ng
+
+from ..growth.cascade import cascade
+from ..growth.compression import add_compressions, compress
+from ..growth.mixture import Mixture, Rows
+from ..growth.neurons import kinds_of
+from ..growth.search import search
+from ..growth.selection import Limits, Snapshot, Stage, constant
+from ..topologies.pieces import Floats, add_inputs, add_outputs, generator, require_counts
+from ..topologies.scaling import Scaling, in_user_units
+from .regressor import NetworkRegressor
+
+_STRATEGIES = {"refit": search, "cascade": cascade}
+_CASCADE_NEURONS = 30
+_DEFAULT_WEIGHTS = 500
+MAX_WEIGHTS = 2_000  # A step of the refit costs their number cubed.
+MAX_TARGETS = 100
+
+
+class Step(NamedTuple):
+    """One step of growth: its size, its RMS error on the fitted rows, and progress from 0 to 1."""
+
+    neurons: int
+    rms: float
+    progress: float
+
+
+class Size(NamedTuple):
+    """A line of the table of error against size. `estimated_rms` is for unseen rows, or NaN."""
+
+    neurons: int
+    weights: int
+    rms: float
+    estimated_rms: float
+    chosen: bool
+
+
+class HRBFRegressor(NetworkRegressor):
+    """A network of ridge and bump neurons that grows for as long as that helps.
+
+    Parameters
+    ----------
+    strategy : {"refit", "cascade"}
+        The default has a linear part, refits all weights as it grows, and takes its size and weight
+        decay from the data. ``"cascade"`` is the rule of Soldatova and Kayukova.
+    functions : list, optional
+        Converter classes or their lower-case names, each giving a kind of ridge neuron. With
+        ``"refit"``, the names ``"bump"`` and ``"log-bump"`` are known too.
+    max_neurons : int, optional
+        By default, as many as 500 weights allow; for ``"cascade"``, 30.
+    target_error : float, optional
+        Stop at this RMS error on the fitted rows, in the target's units.
+    iterations : int, optional
+        The limit for each refit, or for each neuron of ``"cascade"``.
+    random_state : int, Generator, RandomState or None
+    n_jobs : int, optional
+        Workers for the independent fits. The result does not depend on it.
+    callback : callable, optional
+        Called with each `Step`. A true result stops growth.
+
+    Attributes
+    ----------
+    network_ : Network
+        The whole model, in the user's units. After Ctrl-C, it is the best so far.
+    sizes_ : list of Size
+        Smallest first, starting with the constant and the linear model.
+    history_ : list of Step
+    stop_reason_ : str
+    notes_ : list of str
+        What the user should know about the data or the fit.
+
+    Examples
+    --------
+    >>> X = np.linspace(0, 3, 40)[:, None]
+    >>> model = HRBFRegressor(target_error=1e-4).fit(X, np.sin(X[:, 0]))
+    >>> model.stop_reason_, model.predict([[1.0]]).round(3)
+    ('target reached', array([0.841]))
+    """
+
+    def __init__(
+        self,
+        strategy: str = "refit",
+        functions: Any = None,
+        max_neurons: int | None = None,
+        target_error: float | None = None,
+        iterations: int | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        callback: Callable[[Step], object] | None = None,
+    ) -> None:
+        self.strategy = strategy
+        self.functions = functions
+        self.max_neurons = max_neurons
+        self.target_error = target_error
+        self.iterations = iterations
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.callback = callback
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow a network for `y`, which has one column or several."""
+        self._check_settings()
+        biased = self.strategy == "refit"
+        kinds = None if self.functions is None else kinds_of(self.functions, biased)
+        random = generator(self.random_state)
+        rows = self._prepared(*self._validated(X, y), compressing=biased and kinds is None)
+        limits, start = self._limits(), constant(rows)
+        snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
+        snapshots: Iterator[Snapshot] = iter([snapshot])
+        if rows.X.size and rows.Y.size:
+            snapshots = _STRATEGIES[self.strategy](rows, kinds, limits, random, self.n_jobs)
+
+        self.history_: list[Step] = []
+        reason = "interrupted"
+        try:
+            with ng.one_blas_thread(), np.errstate(all="ignore"):
+                for snapshot in snapshots:
+                    step = Step(
+                        snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress
+                    )
+                    self.history_.append(step)
+                    if self.callback is not None and self.callback(step):
+                        reason = "callback"
+                        break
+                else:
+                    reason = snapshot.reason
+        finally:
+            self._keep(snapshot, limits, reason)
+        return self
+
+    def network_of_size(self, neurons: int) -> ng.Network:
+        """Return the model of `sizes_` that has this many neurons, in the user's units.
+
+        For 0 that is the linear model, unless the constant one was chosen.
+        """
+        check_is_fitted(self, "network_")
+        pairs = sorted(zip(self.sizes_, self._models, strict=True), key=lambda pair: pair[0].chosen)
+        models = {size.neurons: model for size, model in pairs}
+        if neurons not in models:
+            known = ", ".join(map(str, sorted(models)))
+            raise ValueError(f"no model has {neurons!r} neurons; choose from {known}")
+        return self._network(models[neurons])
+
+    def _check_settings(self) -> None:
+        if self.strategy not in [*_STRATEGIES]:
+            raise ValueError(f"unknown strategy {self.strategy!r}; choose refit or cascade")
+        most, target = self.max_neurons, self.target_error
+        if most is not None and not (isinstance(most, Integral) and most >= 0):
+            raise ValueError(f"max_neurons must be a whole number, 0 or more, not {most!r}")
+        if target is not None and not (isinstance(target, Real) and 0 <= target < math.inf):
+            raise ValueError(f"target_error must be a finite number, 0 or more, not {target!r}")
+        if self.iterations is not None:
+            require_counts(iterations=self.iterations)
+        if self.callback is not None and not callable(self.callback):
+            raise ValueError(f"callback must be a function or None, not {self.callback!r}")
+
+    def _prepared(self, X: Floats, Y: Floats, compressing: bool) -> Rows:
+        """Standardise the columns, and set the constant ones aside."""
+        self._x, self._y = Scaling.of(X), Scaling.of(Y)
+        self._inputs, self._outputs = (np.flatnonzero(np.ptp(t, axis=0)) for t in (X, Y))
+        if len(self._outputs) > MAX_TARGETS:
+            raise ValueError(
+                f"there are {len(self._outputs):,} targets, and the limit is {MAX_TARGETS}; "
+                "fit fewer at a time"
+            )
+        if (count := (len(self._inputs) + 1) * len(self._outputs)) > MAX_WEIGHTS:
+            raise ValueError(
+                f"a linear fit of these columns needs {count:,} weights, and the limit is "
+                f"{MAX_WEIGHTS:,}; use fewer inputs, or fit fewer targets at a time"
+            )
+        self.notes_ = [
+            f"The {role} {name!r} is always {table[0, column]:.15g}, so {result}."
+            for role, names, table, varying, result in [
+                ("input", self._input_names, X, self._inputs, "the model does not use it"),
+                ("target", self._output_names, Y, self._outputs, "its model is that constant"),
+            ]
+            for column, name in enumerate(names)
+            if column not in varying
+        ]
+        X = np.ascontiguousarray(self._x.standardise(X)[:, self._inputs])
+        Y = np.ascontiguousarray(self._y.standardise(Y)[:, self._outputs])
+        self._compressions, compressed = compress(X) if compressing else ({}, X)
+        return Rows(X, compressed, Y)
+
+    def _limits(self) -> Limits:
+        neurons, weights = self.max_neurons, MAX_WEIGHTS
+        if neurons is None:
+            weights = _DEFAULT_WEIGHTS
+            neurons = _CASCADE_NEURONS if self.strategy == "cascade" else weights
+        spread = np.zeros(len(self._y.spread))
+        spread[: len(self._outputs)] = self._y.spread[self._outputs]
+        return Limits(neurons, weights, self.iterations, self.target_error, spread)
+
+    def _keep(self, snapshot: Snapshot, limits: Limits, reason: str) -> None:
+        def size(stage: Stage) -> Size:
+            rms, weights = limits.rms(stage), max(stage.model.size, len(limits.spread))
+            estimate = rms * math.sqrt(stage.optimism)
+            return Size(stage.neurons, weights, rms, estimate, stage is snapshot.chosen)
+
+        self.stop_reason_ = reason
+        self.sizes_ = [size(stage) for stage in snapshot.table]
+        self._models = [stage.model for stage in snapshot.table]
+        self.network_ = self._network(snapshot.chosen.model)
+        if limits.target is not None and limits.rms(snapshot.chosen) > limits.target:
+            self.notes_.append(f"The target error of {limits.target:g} was not reached.")
+
+    def _network(self, model: Mixture) -> ng.Network:
+        core = ng.Network()
+        inputs = add_inputs(core, len(self._input_names))
+        x = [inputs[column] for column in self._inputs]
+        is_used = any(kind.compressed for kind in model.kinds)
+        compressed = add_compressions(core, x, self._compressions if is_used else {})
+        sums = dict(zip(self._outputs.tolist(), model.add_to(core, x, compressed), strict=True))
+        with core.group("output layer", "layer"):
+            for column in range(len(self._output_names)):
+                if column not in sums:
+                    sums[column] = core.neuron([], name=core.free_name("W"))
+        add_outputs(core, [sums[column] for column in sorted(sums)])
+        return in_user_units(core, self._x, self._y, self._input_names, self._output_names)

@@ -1,0 +1,1 @@
+"""Growing a network neuron by neuron."""

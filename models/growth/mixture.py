@@ -1,0 +1,167 @@
+"""A growing model as a linear part plus a list of neurons, and its evaluation on the tape."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+import netgraph as ng
+
+from ..topologies.pieces import Floats, add_inputs, add_outputs
+from .neurons import Kind, Signals, weighted_sum
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """y = A x + b + Σₖ vₖ fₖ(x), on standardised columns.
+
+    `weights` holds a row of A and its b for each output, then for each neuron its inner weights and
+    its v. A weight of exactly zero stands for a synapse that is left out.
+    """
+
+    inputs: int
+    outputs: int
+    kinds: tuple[Kind, ...]
+    weights: Floats
+
+    @classmethod
+    def zero(cls, inputs: int, outputs: int) -> Mixture:
+        return cls(inputs, outputs, (), np.zeros((inputs + 1) * outputs))
+
+    @classmethod
+    def average(cls, models: Sequence[Mixture]) -> Mixture:
+        """Return one mixture that holds every model's neurons and predicts their mean."""
+        linear = np.mean([model.weights[model.spans[0]] for model in models], axis=0)
+        result = replace(models[0], kinds=(), weights=linear)
+        for model in models:
+            for kind, inner, outer in model.neurons():
+                result = result.plus(kind, np.append(inner, outer / len(models)))
+        return result
+
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Where the linear part, and then each neuron, lies in `weights`."""
+        sizes = {kind: self.cost_of(kind) for kind in set(self.kinds)}
+        ends = np.cumsum([0, (self.inputs + 1) * self.outputs, *map(sizes.__getitem__, self.kinds)])
+        return [slice(*pair) for pair in pairwise(ends.tolist())]
+
+    @property
+    def size(self) -> int:
+        """The number of weights that are not left out."""
+        return int(np.count_nonzero(self.weights))
+
+    def cost_of(self, kind: Kind) -> int:
+        return len(kind.roles(self.inputs)) + self.outputs
+
+    def neurons(self) -> Iterator[tuple[Kind, Floats, Floats]]:
+        """Yield each neuron's kind, inner weights and outer weights."""
+        for kind, span in zip(self.kinds, self.spans[1:], strict=True):
+            yield kind, self.weights[span][: -self.outputs], self.weights[span][-self.outputs :]
+
+    def at(self, weights: Floats) -> Mixture:
+        model = Mixture(self.inputs, self.outputs, self.kinds, weights)
+        vars(model)["spans"] = self.spans  # Every trial step would work them out again.
+        return model
+
+    def plus(self, kind: Kind, weights: Floats) -> Mixture:
+        return replace(self, kinds=(*self.kinds, kind), weights=np.append(self.weights, weights))
+
+    def only(self, neurons: Iterable[int]) -> Mixture:
+        model = replace(self, kinds=(), weights=self.weights[self.spans[0]])
+        for neuron in neurons:
+            model = model.plus(self.kinds[neuron], self.weights[self.spans[neuron + 1]])
+        return model
+
+    def add_to(self, net: ng.Network, x: Signals, compressed: Signals) -> list[ng.TNetElement]:
+        """Wire the model into `net`, and return its output sums."""
+        with net.group("hidden layer", "layer"):
+            hidden = [
+                kind.add(net, compressed if kind.compressed else x, inner, f"h{number}")
+                for number, (kind, inner, _) in enumerate(self.neurons(), 1)
+            ]
+        linear = self.weights[self.spans[0]].reshape(self.outputs, self.inputs + 1)
+        rows = np.column_stack([linear[:, :-1], *(outer for _, _, outer in self.neurons())])
+        with net.group("output layer", "layer"):
+            return [
+                weighted_sum(net, [*x, *hidden], weights, bias, f"W{number}")
+                for number, (weights, bias) in enumerate(zip(rows, linear[:, -1], strict=True), 1)
+            ]
+
+
+class Rows(NamedTuple):
+    """Standardised examples: the inputs, the same with long tails compressed, and the targets."""
+
+    X: Floats
+    compressed: Floats
+    Y: Floats
+
+    @property
+    def widths(self) -> tuple[int, int]:
+        """The numbers of inputs and of outputs."""
+        return self.X.shape[1], self.Y.shape[1]
+
+    def seen_by(self, kind: Kind | None) -> Floats:
+        return self.compressed if getattr(kind, "compressed", False) else self.X
+
+    def take(self, rows: slice | NDArray[np.intp]) -> Rows:
+        return Rows(self.X[rows], self.compressed[rows], self.Y[rows])
+
+    def blocks(self, width: int) -> Iterator[Rows]:
+        """Yield runs of rows for which a table with `width` numbers per target stays small."""
+        size = max(2_000_000 // (width * self.Y.shape[1]), 1)
+        return (self.take(slice(start, start + size)) for start in range(0, len(self.X), size))
+
+
+class Bench:
+    """Runs mixtures through one small network per kind, so that growing never traces again.
+
+    A mixture is a sum, so its outputs are its parts' outputs added up, and its Jacobian is their
+    Jacobians side by side.
+    """
+
+    def __init__(self, inputs: int, outputs: int) -> None:
+        self.inputs, self.outputs = inputs, outputs
+        self._networks: dict[Kind | None, ng.Network] = {}
+
+    def network(self, kind: Kind | None, weights: Floats) -> ng.Network:
+        """Return one neuron with its outer synapses, or for None the linear part."""
+        net = self._networks.get(kind)
+        if net is None:
+            net = ng.Network()
+            sources: Signals = add_inputs(net, self.inputs)
+            if kind is not None:
+                sources = [kind.add(net, sources, np.ones(len(kind.roles(self.inputs))), "h")]
+            bias = 0.0 if kind is None else None
+            add_outputs(net, [net.neuron(sources, bias=bias) for _ in range(self.outputs)])
+            self._networks[kind] = net
+        net.weights = weights
+        return net
+
+    def signal(self, kind: Kind, inner: Floats, rows: Rows) -> Floats:
+        """Return a neuron's signal in each row."""
+        net = self.network(kind, np.concatenate([inner, np.ones(self.outputs)]))
+        return net.predict(rows.seen_by(kind), check=False)[:, 0]
+
+    def errors(self, model: Mixture, rows: Rows) -> Floats:
+        """Return output minus target, with shape (rows, outputs)."""
+        errors = -rows.Y
+        for net, X, _ in self._parts(model, rows):
+            errors += net.predict(X, check=False)
+        return errors
+
+    def jacobian(self, model: Mixture, rows: Rows) -> Floats:
+        """Return the derivatives by the weights, with a line for each row and output."""
+        J = np.empty((*rows.Y.shape, len(model.weights)))
+        for net, X, span in self._parts(model, rows):
+            J[:, :, span] = net.jacobian(X, check=False)
+        return J.reshape(rows.Y.size, -1)
+
+    def _parts(self, model: Mixture, rows: Rows) -> Iterator[tuple[ng.Network, Floats, slice]]:
+        for kind, span in zip((None, *model.kinds), model.spans, strict=True):
+            yield self.network(kind, model.weights[span]), rows.seen_by(kind), span

@@ -1,0 +1,233 @@
+"""Refitting every weight of a mixture, by Levenberg–Marquardt with variable projection."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.linalg import blas, lapack
+
+from ..topologies.pieces import Floats
+from .mixture import Bench, Mixture, Rows
+from .prior import Prior
+
+_LEAST_NOISE = 1e-16
+_TRIES = 8  # Ever shorter steps, before giving up.
+_STEPS_PER_PRIOR, _USUAL_STEPS, _MOST_STEPS = 5, 10, 40
+_WORTHWHILE_SHARE = 0.035  # Of the cost, gained between two updates of the prior.
+# Changes of the cost, in units of the noise's variance.
+_NEGLIGIBLE_GAIN, _IDLE_NEURON, _IDLE_WEIGHT = 0.05, 0.2, 0.01
+
+
+class Fit:
+    """A mixture being fitted to some rows, with its prior and the variance of the noise.
+
+    It lowers Σ error² + Σ decay · weight². The output is linear in the outer weights, so those are
+    solved for exactly after each step of the inner ones.
+
+    Attributes
+    ----------
+    errors, J : array
+        The model's error for each row and output in turn, and their Jacobian.
+    freedom : float
+        How many of the weights the data determine, rather than the prior.
+    """
+
+    model: Mixture
+    errors: Floats
+
+    def __init__(self, bench: Bench, rows: Rows, model: Mixture, sharp: bool = False) -> None:
+        self.bench, self.rows = bench, rows
+        self.prior = Prior(model.inputs, model.outputs, len(rows.X), sharp)
+        self.noise, self._damping = 1.0, 0.0
+        self.adopt(model)
+
+    @classmethod
+    def linear(cls, rows: Rows, sharp: bool = False) -> Fit:
+        """Return a finished fit of the linear part alone."""
+        fit = cls(Bench(*rows.widths), rows, Mixture.zero(*rows.widths), sharp)
+        for _ in range(10):
+            fit.weigh_evidence()
+            fit.model, fit.errors = fit._solved(fit.model)
+        return fit
+
+    @property
+    def decay(self) -> Floats:
+        return self.noise / self.prior.variances
+
+    def adopt(self, model: Mixture) -> None:
+        """Go on from a model that has other neurons."""
+        self.prior.cover(model)
+        self._damping = min(max(self._damping, 10 * self.noise), 1000 * self.noise)
+        # For each output, the places of its linear weights, its constant and its outer weights.
+        places = np.flatnonzero(~self.prior.inner)
+        linear, outer = np.split(places, [model.spans[0].stop])
+        self._outer = np.hstack(
+            [linear.reshape(model.outputs, -1), outer.reshape(-1, model.outputs).T]
+        )
+        self._move_to(*self._solved(model))
+
+    def refit(self, iterations: int | None) -> None:
+        """Take up to `iterations` steps. With None, go on while they pay well."""
+        last, lately = iterations or _MOST_STEPS, 0.0
+        for number in range(1, last + 1):
+            gain = self.step() / self.noise
+            lately += gain
+            is_settled = gain < _NEGLIGIBLE_GAIN
+            if is_settled or number % _STEPS_PER_PRIOR == 0 or number == last:
+                self.weigh_evidence()
+                is_slow = lately < _WORTHWHILE_SHARE * self.errors.size and not iterations
+                if (is_settled and number > 3) or (is_slow and number >= _USUAL_STEPS):
+                    break
+                lately = 0.0
+
+    def prune(self) -> None:
+        """Remove, one by one, the neurons whose work the others can take over."""
+        signals = self._signals(self.model)
+        products, first = signals @ signals.T, self.model.inputs + 1
+        roots = [_inverted(_cholesky(products, self.decay[places])) for places in self._outer]
+        covariances, outer = np.array([r.T @ r for r in roots]), self.model.weights[self._outer]
+        kept = list(range(first, len(products)))
+        while kept:
+            # With the other outer weights solved again, removal raises the cost by this much.
+            rises = (outer[:, kept] ** 2 / covariances[:, kept, kept]).sum(axis=0)
+            if not 0 <= rises.min() < _IDLE_NEURON * self.noise:
+                break
+            gone = kept.pop(rises.argmin())
+            shares = covariances[:, gone] / covariances[:, gone, gone, None]
+            outer = outer - shares * outer[:, gone, None]
+            covariances = covariances - shares[:, :, None] * covariances[:, None, gone]
+        if len(kept) < len(self.model.kinds):
+            self.adopt(self.model.only(place - first for place in kept))
+            self.weigh_evidence()
+
+    def tidied(self) -> Mixture:
+        """Return the model, with zero for each small weight that changes next to nothing."""
+        weights = self.model.weights
+        idle = weights**2 * self._curvature.diagonal() < _IDLE_WEIGHT * self.noise
+        model = self.model.at(
+            np.where(idle & (abs(weights) < 0.01) & ~self.prior.shapes, 0, weights)
+        )
+        rise = np.sum(self.bench.errors(model, self.rows) ** 2) - np.sum(self.errors**2)
+        return model if rise < self.noise else self.model
+
+    def left_out(self) -> float:
+        """Return the mean squared leave-one-out error, for the model linearised in its weights."""
+        whitened = blas.dtrmm(1.0, self.inverse_root(), self.J.T, lower=True)
+        leverages = np.einsum("ij,ij->j", whitened, whitened)
+        errors = self.errors / np.maximum(1 - leverages, 1e-3)
+        return float(np.mean(np.minimum(errors**2, np.max(self.rows.Y**2))))
+
+    def factor(self) -> Floats:
+        """Return the Cholesky factor of the cost's curvature."""
+        return _cholesky(self._curvature, self.decay)
+
+    def inverse_root(self) -> Floats:
+        """Return R, such that RᵀR is the inverse of the cost's curvature."""
+        return _inverted(self.factor())
+
+    def gradient(self) -> Floats:
+        return self.errors @ self.J + self.decay * (self.model.weights - self.prior.centre)
+
+    def step(self) -> float:
+        """Take one step, and return how much the cost fell."""
+        cost, gradient = self.cost(self.errors, self.model.weights), self.gradient()
+        for _ in range(_TRIES):
+            damping = self._damping * self.prior.inner / self.prior.variances
+            move = -_solve(self._curvature, self.decay + damping, gradient)
+            if np.isfinite(move).all():
+                model, errors = self._solved(self.model.at(self.model.weights + move))
+                if (gain := cost - self.cost(errors, model.weights)) > 0:
+                    hoped = float(move @ (damping * move - gradient))
+                    self._damping *= min(max(1 - (2 * gain / max(hoped, gain) - 1) ** 3, 1 / 3), 2)
+                    self._move_to(model, errors)
+                    return gain
+            self._damping *= 4
+        return 0.0
+
+    def cost(self, errors: Floats, weights: Floats) -> float:
+        return float(errors @ errors + self.decay @ (weights - self.prior.centre) ** 2)
+
+    def weigh_evidence(self) -> None:
+        """Estimate the noise and the prior again."""
+        root, count = self.inverse_root(), self.errors.size
+        determined = (1 - self.decay * np.einsum("ij,ij->j", root, root)).clip(0, 1)
+        self.freedom = float(determined.sum())
+        spare = max(count - self.freedom, 0.1 * count)
+        self.noise = max(float(np.sum(self.errors**2)) / spare, _LEAST_NOISE)
+        self.prior.update(self.model.weights, determined)
+
+    def _move_to(self, model: Mixture, errors: Floats) -> None:
+        self.model, self.errors = model, errors
+        self.J = self.bench.jacobian(model, self.rows)
+        self._curvature = blas.dsyrk(1.0, self.J.T, lower=True)
+        if not np.isfinite(self._curvature.diagonal()).all():  # As at the foot of a square root.
+            self.J[~(abs(self.J) < 1e100)] = 0
+            self._curvature = blas.dsyrk(1.0, self.J.T, lower=True)
+
+    def _signals(self, model: Mixture) -> Floats:
+        """Return what the output sums weigh: each input, 1, and each neuron's signal."""
+        hidden = [self.bench.signal(kind, inner, self.rows) for kind, inner, _ in model.neurons()]
+        return np.vstack([self.rows.X.T, np.ones(len(self.rows.X)), *hidden])
+
+    def _solved(self, model: Mixture) -> tuple[Mixture, Floats]:
+        """Return the model with its best outer weights, and its errors."""
+        signals, weights, decay = self._signals(model), model.weights.copy(), self.decay
+        products = signals @ signals.T
+        if not np.isfinite(products).all():
+            return model, np.full(self.rows.Y.size, np.inf)
+        for places, targets in zip(self._outer, self.rows.Y.T, strict=True):
+            factor = _cholesky(products, decay[places])
+            for _ in range(2):  # The second pass wins back the digits that the products lost.
+                slope = signals @ (weights[places] @ signals - targets)
+                slope += decay[places] * weights[places]
+                weights[places] -= lapack.dpotrs(factor, slope, lower=True)[0]
+        return model.at(weights), ((weights[self._outer] @ signals).T - self.rows.Y).ravel()
+
+
+def polish(model: Mixture, decay: Floats, centre: Floats, rows: Rows) -> Mixture:
+    """Return the model after a few Gauss–Newton steps on all of a long table, read in blocks."""
+    bench, count = Bench(*rows.widths), len(model.weights)
+
+    def cost(trial: Mixture) -> float:
+        squares = sum(np.sum(bench.errors(trial, block) ** 2) for block in rows.blocks(count))
+        return float(squares + decay @ (trial.weights - centre) ** 2)
+
+    least, live = cost(model), model.weights != 0
+    for _ in range(3):
+        curvature, gradient = np.zeros((count, count)), decay * (model.weights - centre)
+        for block in rows.blocks(count):
+            J = bench.jacobian(model, block)
+            curvature += J.T @ J
+            gradient += bench.errors(model, block).ravel() @ J
+        for stiffness in 10.0 ** np.arange(_TRIES):
+            weights = model.weights.copy()
+            weights[live] -= _solve(
+                curvature[live][:, live], stiffness * decay[live], gradient[live]
+            )
+            if np.isfinite(weights).all() and (found := cost(model.at(weights))) < least:
+                model, least = model.at(weights), found
+                break
+        else:
+            break
+    return model
+
+
+def _solve(curvature: Floats, extra: Floats, right: Floats) -> Floats:
+    """Solve (curvature + diag(extra)) x = right. Only the lower triangle is read."""
+    solution: Floats = lapack.dpotrs(_cholesky(curvature, extra), right, lower=True)[0]
+    return solution
+
+
+def _inverted(factor: Floats) -> Floats:
+    root: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    return root
+
+
+def _cholesky(curvature: Floats, extra: Floats) -> Floats:
+    factor: Floats
+    for jitter in 10.0 ** np.arange(-15, 3):  # Rounding can leave the matrix a little indefinite.
+        matrix = curvature.copy(order="F")
+        np.fill_diagonal(matrix, curvature.diagonal() * (1 + jitter) + extra)
+        factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+        if not failed:
+            break
+    return factor

@@ -1,0 +1,5 @@
+"""Learning from raw rows as they come."""
+
+from .model import StreamModel
+
+__all__ = ["StreamModel"]

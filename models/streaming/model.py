@@ -1,0 +1,115 @@
+"""A model that learns from raw rows as they come, with nothing to tune."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+import netgraph as ng
+
+from ..topologies.pieces import Floats, generator, require_counts
+from ..topologies.sigma_pi_direct import default_pairs, draw_hidden
+from .from_fit import Succession
+from .from_nothing import Committee
+from .scores import KALMAN_WEIGHTS
+
+KEY = "stream"  # Of ``network.metadata``.
+
+
+class StreamModel:
+    """Predicts each row, then learns from it. Make one with `start` or `resume`.
+
+    Examples
+    --------
+    >>> model = StreamModel.start(["x"], ["y"])
+    >>> for x in range(100):
+    ...     _ = model.learn_one([x % 7], [1000 + 2 * (x % 7)])
+    >>> model.network.predict([[3.5]]).round(1)
+    array([[1007.]])
+    """
+
+    def __init__(self, team: Committee | Succession, forgetting: float | None = None) -> None:
+        self._team, self._forgetting = team, forgetting
+
+    @classmethod
+    def start(
+        cls,
+        input_names: Sequence[str],
+        output_names: Sequence[str],
+        *,
+        pairs: int | None = None,
+        functions: str = "gauss-tanh",
+        forgetting: float | None = None,
+        seed: Any = 0,
+    ) -> StreamModel:
+        """Begin with a Σ-Π network that has direct synapses and knows nothing.
+
+        By default it has 30 pairs, or fewer for many columns, and tries several forgetting factors.
+        """
+        inputs, outputs = len(input_names), len(output_names)
+        pairs = 3 * default_pairs(10, KALMAN_WEIGHTS, inputs, outputs) if pairs is None else pairs
+        require_counts(inputs=inputs, outputs=outputs, pairs=pairs)
+        hidden = draw_hidden(generator(seed), pairs, inputs)
+        team = Committee.start(input_names, output_names, hidden, functions, forgetting)
+        return cls(team, forgetting)
+
+    @classmethod
+    def resume(
+        cls, loaded: ng.Network | ng.OnlineLearner, *, forgetting: float | None = None
+    ) -> StreamModel:
+        """Go on, in place, from a saved `learner`, from any other learner, or from a network.
+
+        A learner keeps its own settings, so `forgetting` is only for a network.
+        """
+        if isinstance(loaded, ng.Network):
+            return cls(Succession.start(loaded, forgetting), forgetting)
+        state = loaded.network.metadata.get(KEY)
+        # A learner that has been used by itself since it was saved has left its team behind.
+        if not isinstance(state, dict) or state.get("at") != _position(loaded):
+            return cls(Succession([loaded]))
+        try:
+            return cls((Committee if "members" in state else Succession).rebuilt(loaded, state))
+        except (LookupError, TypeError, ValueError, OverflowError) as error:
+            raise ValueError(f"the stream's state in the model is damaged ({error})") from None
+
+    @property
+    def steps(self) -> int:
+        """The number of rows learned."""
+        return int(self._team.learner.steps)
+
+    @property
+    def network(self) -> ng.Network:
+        """The whole model in the user's units: always the same object, brought up to date."""
+        team = self._current_team()
+        team.publish()
+        return team.network
+
+    @property
+    def learner(self) -> ng.OnlineLearner:
+        """A learner of `network`, with all that `resume` needs. Ask just before ``ng.save``."""
+        metadata, team = self.network.metadata, self._team
+        metadata[KEY] = {"at": _position(team.learner), **team.described()}
+        return team.learner
+
+    def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """Learn from one row, and return what was predicted for it before.
+
+        A bad row is an error, and changes nothing. One with masked targets is only predicted.
+        """
+        team = self._current_team()
+        x, targets = ng.as_example(x, y, team.network.inputs, team.network.outputs)
+        if targets is None:
+            return self.network.forward(x)
+        team.network.metadata.pop(KEY, None)
+        return team.learn_one(x, targets)
+
+    def _current_team(self) -> Committee | Succession:
+        if self._team.is_stale():  # Weights that were set from outside count as a fit.
+            self._team = Succession.start(self._team.network, self._forgetting)
+        return self._team
+
+
+def _position(learner: ng.OnlineLearner) -> list[float]:
+    return [learner.steps, *learner.network.weights.tolist()]

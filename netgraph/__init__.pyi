@@ -1,0 +1,58 @@
+from .arrays import as_example as as_example, as_examples as as_examples
+from .builders.dags import from_networkx as from_networkx
+from .builders.formulas import from_formula as from_formula
+from .builders.nesting import include as include
+from .builders.syntax import FormulaError as FormulaError
+from .elements import (
+    Arctan as Arctan,
+    Bias as Bias,
+    Converter as Converter,
+    Cos as Cos,
+    Delay as Delay,
+    Exp as Exp,
+    Exponentiation as Exponentiation,
+    Gaussian as Gaussian,
+    Input as Input,
+    Log as Log,
+    Logarithmic as Logarithmic,
+    Multiplier as Multiplier,
+    Multiquadric as Multiquadric,
+    Output as Output,
+    Parameter as Parameter,
+    Power as Power,
+    ReLU as ReLU,
+    Sigmoid as Sigmoid,
+    Sin as Sin,
+    Softplus as Softplus,
+    Summator as Summator,
+    Synapse as Synapse,
+    Tanh as Tanh,
+    TNetElement as TNetElement,
+    converter_classes as converter_classes,
+    converter_named as converter_named,
+)
+from .elements.group import Group as Group
+from .elements.store import WiringError as WiringError
+from .evaluation.checking import GradientError as GradientError, check_gradients as check_gradients
+from .exporters.formats.symbolic import formula as formula
+from .exporters.writing import export as export
+from .graph.diagnosis import NotFiniteError as NotFiniteError
+from .graph.walk import ActionError as ActionError
+from .learning.batch import fit as fit
+from .learning.blas import one_blas_thread as one_blas_thread
+from .learning.history import DivergenceError as DivergenceError, History as History
+from .learning.least_squares import (
+    normal_equations as normal_equations,
+    standard_errors as standard_errors,
+)
+from .learning.online.learner import OnlineLearner as OnlineLearner
+from .network import Network as Network
+from .storage.model_file import ModelFileError as ModelFileError, load as load, save as save
+from .tables.cells import TableError as TableError
+from .tables.reader import read_table as read_table
+from .tape import TraceError as TraceError
+from .visual.diagram.drawing import draw as draw
+from .visual.diagram.uml import draw_classes as draw_classes
+from .visual.lesson.page import lesson as lesson
+
+__version__: str

@@ -1,0 +1,1 @@
+"""``netgraph fit``."""

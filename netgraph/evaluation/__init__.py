@@ -1,0 +1,1 @@
+"""Which tapes serve predictions, gradients and Jacobians, with delays and without."""

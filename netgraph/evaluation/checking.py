@@ -1,0 +1,120 @@
+"""Checking each BAction against finite differences of its FAction, and both against the tape."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netgraph.arrays import as_rows, require_finite
+from netgraph.elements import TNetElement
+from netgraph.graph.walk import Walk, act, route_of
+from netgraph.graph.wiring import Graph
+from netgraph.tape import Tape, Traced, lift
+
+_DUAL = 0.7  # Not 1, which would hide a BAction that forgets to multiply by it.
+_ROWS = 4
+
+
+class GradientError(ValueError):
+    """A BAction that disagrees with its FAction. ``element`` is the name of the one at fault."""
+
+    def __init__(self, message: str, element: str | None = None) -> None:
+        super().__init__(message)
+        self.element = element
+
+
+def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1e-5) -> None:
+    """Raise `GradientError` if any element's BAction disagrees with finite differences,
+    or if its actions give other numbers on the tape than in the walk.
+
+    Each element is tried by itself, so the error names the right one. It is tried on the values
+    that it receives for the rows of `X`, or for random rows, and on random values near zero,
+    where nothing saturates. The network is left as it is.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> check_gradients(ng.from_formula("tanh(w*x)", parameters={"w": 0.5}))
+    """
+    random = np.random.default_rng(0)
+    rows = random.normal(size=(_ROWS, len(net.inputs))) if X is None else X
+    rows = as_rows(rows, net.inputs, "X").astype(float)
+    require_finite(rows, "X")
+    values = net.store.as_list()
+    for number, row in enumerate(rows.tolist()):
+        state = random.normal(size=len(net.delays)).tolist()
+        walk = Walk(route_of(net), values + row + state, stand_ins=True)
+        walk.backward([1.0] * len(net.outputs))  # Refuses a BAction of the wrong shape.
+        for element, place, _ in walk.steps_back:
+            received = walk.received[place]
+            signals = len(received) - len(element.parameters)
+            nearby = random.uniform(0.2, 1.5, signals) * (-1) ** number
+            with np.errstate(all="ignore"):
+                for point in (received, [*nearby, *received[signals:]]):
+                    _check(element, [*map(np.float64, point)], tolerance)
+                    if not element.is_built_in():
+                        _compare_with_tape(element, [*map(np.float64, point)], tolerance)
+
+
+def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
+    signal = element.FOut = np.float64(act(element, "FAction", point))
+    if not np.isfinite([signal, *point]).all():
+        return
+    if any(abs(point[0] - kink) < 1e-3 for kink in element.kinks):
+        return
+    claims = act(element, "BAction", (_DUAL, *point))
+    labels = [f"source {n + 1}" for n in range(len(point) - len(element.parameters))]
+    for at, label in enumerate([*labels, *element.parameters]):
+        claimed = float(claims[at]) / _DUAL
+        rounding = 1e-9 * abs(signal) / max(abs(point[at]), 1)
+        slopes = []
+        for slope in _slopes(element, point, at):
+            if abs(slope - claimed) <= tolerance * abs(slope) + rounding + 1e-14:
+                break
+            slopes.append(slope)
+        else:
+            if slopes:
+                raise GradientError(
+                    f"BAction of {element.name!r} ({type(element).__name__}) gives the derivative "
+                    f"{claimed:.8g} for its {label}, but finite differences give {slopes[0]:.8g}, "
+                    f"at ({_shown(point)})",
+                    element.name,
+                )
+
+
+def _compare_with_tape(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
+    tape, twin = Tape(), element.stand_in()
+    dual, *values = (Traced(tape, tape.input()) for _ in (_DUAL, *point))
+    try:
+        twin.FOut, twin.BIn = lift(tape, twin.FAction(*values)), dual
+        nodes = [lift(tape, signal).node for signal in (twin.FOut, *twin.BAction(dual, *values))]
+    except Exception:  # Whatever needs a tape will refuse this element, and say why.
+        return
+    element.FOut, element.BIn = float(act(element, "FAction", point)), _DUAL
+    walked = [element.FOut, *act(element, "BAction", (_DUAL, *point))]
+    for at, taped in enumerate(tape.evaluate([_DUAL, *point], nodes)):
+        if not np.isclose(float(walked[at]), taped, tolerance, 1e-12, equal_nan=True):
+            raise GradientError(
+                f"{'BAction' if at else 'FAction'} of {element.name!r} ({type(element).__name__}) "
+                f"gives {float(walked[at]):.8g} in the walk, but {taped:.8g} on the tape, at "
+                f"({_shown(point)}); an action may use only its arguments, arithmetic and NumPy",
+                element.name,
+            )
+
+
+def _shown(point: Sequence[np.float64]) -> str:
+    return ", ".join(f"{value:.6g}" for value in point[:6])
+
+
+def _slopes(element: TNetElement, point: Sequence[np.float64], at: int) -> Iterator[float]:
+    """Yield central differences with several steps, since no one step suits every scale."""
+    x = point[at]
+    for step in (1e-6 * max(abs(x), 1), 1e-4, 1e-6 * abs(x), 1e-8, 1e-9 * abs(x)):
+        ends = x - step, x + step
+        low, high = (act(element, "FAction", (*point[:at], x, *point[at + 1 :])) for x in ends)
+        slope = float((high - low) / (ends[1] - ends[0]))
+        if math.isfinite(slope) and (slope or step >= 1e-6):  # A tiny step can vanish in rounding.
+            yield slope

@@ -1,0 +1,82 @@
+"""The tapes of a network with delays, whose rows are time steps from the initial state.
+
+One step is traced, with the held values as further inputs. A scan down the rows finds those
+values, and then the steps are independent rows for the block kernels.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.arrays import Floats
+from netgraph.evaluation import independent_rows
+from netgraph.graph.losses import Loss
+from netgraph.graph.wiring import Graph
+from netgraph.kernels.sequential import Scan, chain_steps
+from netgraph.trace import Trace
+
+
+def predictor(net: Graph) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]]:
+    trace, initial = Trace(net), _initial_slots(net)
+    scan = Scan(trace.tape, trace.nodes(trace.outputs), trace.nodes(trace.next_state))
+    return lambda values, X: scan(values, X, values[initial])
+
+
+def gradient(
+    net: Graph, loss: Loss, has_mask: bool, guarded: bool
+) -> Callable[..., tuple[Floats, int]]:
+    """Backpropagation through time: the dual graph, run from the last row to the first."""
+    scan, initial, add_up = (
+        _state_scan(net),
+        _initial_slots(net),
+        independent_rows.gradient(net, loss, has_mask, guarded),
+    )
+    trace, _, duals = independent_rows.trace_error(net, loss, has_mask, guarded)
+    advanced = trace.made_inputs[-len(initial) :]
+    scan_back = Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
+    trained_delays, their_weights = np.equal.outer(initial, net.weight_slots).nonzero()
+
+    def run(values: Floats, X: NDArray[Any], Y: NDArray[Any]) -> tuple[Floats, int]:
+        held, _ = scan(values, X, values[initial])
+        known, initial_duals = np.hstack([X, held, Y]), np.zeros(len(initial))
+        from_next_step, _ = scan_back(values, known[::-1], initial_duals)
+        totals, problems = add_up(values, known, from_next_step[::-1])
+        with np.errstate(all="ignore"):
+            np.add.at(totals, 1 + their_weights, initial_duals[trained_delays])
+        return totals, problems
+
+    return run
+
+
+def jacobian_chain(net: Graph) -> Callable[[Floats, Iterable[NDArray[Any]]], Iterator[Floats]]:
+    """Return a function that turns consecutive blocks of rows into blocks of the Jacobian."""
+    scan, initial, one_step = (
+        _state_scan(net),
+        _initial_slots(net),
+        independent_rows.jacobian(net, "weights", guarded=True),
+    )
+    slots, outputs = net.weight_slots, len(net.outputs)
+
+    def run(values: Floats, blocks: Iterable[NDArray[Any]]) -> Iterator[Floats]:
+        state, state_by_weights = values[initial], np.equal.outer(initial, slots).astype(float)
+        for X in blocks:
+            held, _ = scan(values, X, state)
+            steps, _ = one_step(values, np.hstack([X, held]))
+            chained = np.empty((len(X), outputs * len(slots)))
+            chain_steps(steps, outputs, state_by_weights, chained)
+            yield chained.reshape(len(X), outputs, len(slots))
+
+    return run
+
+
+def _initial_slots(net: Graph) -> NDArray[np.intp]:
+    return np.array([delay.parameters["initial"].slot for delay in net.delays])
+
+
+def _state_scan(net: Graph) -> Scan:
+    trace = Trace(net)
+    return Scan(trace.tape, trace.nodes(trace.state), trace.nodes(trace.next_state))

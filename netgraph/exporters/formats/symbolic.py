@@ -1,0 +1,138 @@
+"""The formula as SymPy expressions."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import sympy
+from sympy.codegen.cfunctions import log1p
+
+from netgraph.exporters.identifiers import distinct_symbols
+from netgraph.exporters.listing import Listing
+from netgraph.exporters.terms import COMPARISONS
+from netgraph.network import Network
+
+# SymPy visits a shared part once for each use, and by recursion. Past these, it keeps its name.
+MAX_SIZE, MAX_DEPTH = 20_000, 40
+
+
+class Formula(dict[str, Any]):
+    """A SymPy expression for the name of each output.
+
+    Attributes
+    ----------
+    symbols : dict
+        The symbol for the name of each input, in the order of the inputs.
+    parts : dict
+        Empty, unless the network is too deep to be written out in full. The expressions then have
+        further symbols, and this gives the expression for each, in the order of computation.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.symbols: dict[str, Any] = {}
+        self.parts: dict[Any, Any] = {}
+
+
+def formula(net: Network) -> Formula:
+    """Return a dict from each output's name to its SymPy expression, with the present weights.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> result = ng.formula(ng.from_formula("a*tanh(`flow rate`)", parameters={"a": 0.004}))
+    >>> result, result.symbols
+    ({'y': 0.004*tanh(flow_rate)}, {'flow rate': flow_rate})
+    """
+    listing, result = Listing(net), Formula()
+    if net.delays:
+        raise ValueError(
+            f"with the delay {net.delays[0].name!r}, an output is no function of one row; "
+            "export to .txt or .tex for the recurrence, or to .py or .c to run it"
+        )
+    names, terms = distinct_symbols(listing.wishes), listing.terms.needed
+    values = {place: sympy.Symbol(names[place]) for place in listing.inputs}
+    result.symbols = {listing.wishes[place]: symbol for place, symbol in values.items()}
+    # Should SymPy later multiply out a·(x − 1e9), the further digits keep the difference exact.
+    shifts = [terms[at].value for t in terms.values() if t.op == "add" for at in t.operands]
+    least_digits = 30 if any(abs(shift) > 1e6 for shift in shifts) else 15
+    extents: dict[Any, tuple[int, int]] = {}
+    for place, term in terms.items():
+        if term.op == "constant":
+            values[place] = _number(term.value, least_digits)
+        elif term.op != "input":
+            value = _BUILDERS[term.op](*(values[operand] for operand in term.operands))
+            size, depth = _extent(value, extents)
+            is_part = place in names and term.op not in (*COMPARISONS, "result")
+            if is_part and (size > MAX_SIZE or depth > MAX_DEPTH):
+                result.parts[sympy.Symbol(names[place])] = value
+                value = sympy.Symbol(names[place])
+            values[place] = value
+    result.update({listing.wishes[place]: values[place] for place in listing.outputs})
+    return result
+
+
+def _extent(value: Any, known: dict[Any, tuple[int, int]]) -> tuple[int, int]:
+    """Return the size and the depth of an expression written out. Its operands' are known."""
+    if value not in known:
+        inner = [_extent(argument, known) for argument in value.args]
+        known[value] = 1 + sum(s for s, _ in inner), 1 + max((d for _, d in inner), default=0)
+    return known[value]
+
+
+def _number(value: float, least_digits: int) -> Any:
+    if value.is_integer() and abs(value) < 1e15:
+        return sympy.Integer(int(value))
+    if not math.isfinite(value):
+        return sympy.Float(value)
+    # lambdify goes through the printed digits, and SymPy's usual 15 do not fix every float.
+    return sympy.Float(value, max(least_digits, 15 if float(f"{value:.15g}") == value else 17))
+
+
+def _product(*factors: Any) -> Any:
+    """Gather the numbers in front, and leave a·(x − mean) as it is."""
+    flat = [inner for factor in factors for inner in sympy.Mul.make_args(factor)]
+    number = math.prod(factor for factor in flat if factor.is_Number)
+    rest = [factor for factor in flat if not factor.is_Number]
+    return sympy.Mul(*[number][: number != 1], *rest, evaluate=False)
+
+
+def _sum(*addends: Any) -> Any:
+    """Put a short, plain sum in SymPy's own order, so that ``==`` works. That is slow."""
+    is_plain = not any(f.is_Add for addend in addends for f in sympy.Mul.make_args(addend))
+    is_plain &= len(addends) <= 8 and sum(addend.is_Number for addend in addends) < 2
+    return sympy.Add(*addends, evaluate=is_plain)
+
+
+def _held(function: Any) -> Callable[..., Any]:
+    """Stop SymPy from rewriting, as it would exp(x − 1000) to 5e-435·exp(x)."""
+    return lambda *operands: function(*operands, evaluate=False)
+
+
+_power = _held(sympy.Pow)
+_BUILDERS: dict[str, Callable[..., Any]] = {
+    **{
+        op: _held(getattr(sympy, op))
+        for op in ("floor", "exp", "log", "tanh", "sin", "cos", "atan")
+    },
+    # The derivative of SymPy's Abs allows for complex numbers, and cannot be evaluated.
+    "abs": lambda x: sympy.Max(x, _product(sympy.S.NegativeOne, x), evaluate=False),
+    "max": _held(sympy.Max),
+    "min": _held(sympy.Min),
+    "less": _held(sympy.Lt),
+    "less_equal": _held(sympy.Le),
+    "equal": _held(sympy.Eq),
+    "nonzero": lambda x: sympy.Ne(x, 0, evaluate=False),
+    "where": lambda test, yes, no: sympy.Piecewise((yes, test), (no, True), evaluate=False),
+    "result": lambda x: x,
+    "add": _sum,
+    "mul": _product,
+    "neg": lambda x: _product(sympy.S.NegativeOne, x),
+    "div": lambda a, b: _product(a, 1 / b if b.is_Number else _power(b, -1)),
+    "pow": _power,
+    "square": lambda x: _power(x, 2),
+    "sqrt": lambda x: _power(x, sympy.S.Half),
+    "log1p": _held(log1p),
+}

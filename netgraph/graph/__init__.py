@@ -1,0 +1,1 @@
+"""Wiring, the dual graph, and the two walks. Read `dual` and then `walk`."""

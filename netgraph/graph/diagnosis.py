@@ -1,0 +1,97 @@
+"""Finding the element and the row where a NaN began, by walking the graph."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from itertools import compress
+from typing import Any
+
+import networkx as nx
+import numpy as np
+from numpy.typing import NDArray
+
+from netgraph.elements import TNetElement
+from netgraph.graph.walk import Walk, route_of
+from netgraph.graph.wiring import Graph
+
+
+class NotFiniteError(ValueError):
+    """A network computed NaN or infinity where a number was needed.
+
+    Attributes
+    ----------
+    element : str or None
+        The name of the first element that produced it.
+    row : int or None
+        The row of the data, counted from 0.
+    """
+
+    def __init__(self, message: str, element: str | None = None, row: int | None = None) -> None:
+        super().__init__(message)
+        self.element, self.row = element, row
+
+
+def blame(net: Graph, walk: Walk, row: int | None = None) -> NotFiniteError | None:
+    """Return an error that names the first element of a walk to give NaN, or else infinity."""
+    fed = _feeding_outputs(net)
+    for is_bad in (math.isnan, math.isinf):
+        for element, place, _ in walk.route.forward:
+            if element in fed and is_bad(walk.signals[place]):
+                return _error("FAction", element, walk.signals[place], walk.received[place], row)
+    return None
+
+
+def explain(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> NotFiniteError:
+    """Find the cause in the first of the `suspects`, the rows whose results were not finite."""
+    for row, walk in _walks(net, X, suspects):
+        if not all(map(math.isfinite, walk.outputs)):
+            cause = blame(net, walk, row)
+        elif not all(map(math.isfinite, walk.next_state)):
+            cause = blame(net, walk, row) or _blame_dual(walk, row)
+        else:
+            cause = _blame_dual(walk, row)
+        if cause:
+            return cause
+    return NotFiniteError("the sums overflowed: scale the data down, or start from smaller weights")
+
+
+def _blame_dual(walk: Walk, row: int) -> NotFiniteError | None:
+    route = walk.route
+    duals = walk.backward([1.0] * len(route.outputs), [1.0] * len(route.next_state), guarded=True)
+    if not all(map(math.isfinite, duals.parameters + duals.inputs + duals.state)):
+        for element, place, _ in walk.steps_back:
+            matters = [True] * len(element.Prev) + [
+                not p.frozen for p in element.parameters.values()
+            ]
+            for signal in compress(element._sent or (), matters):
+                if not math.isfinite(signal):
+                    return _error("BAction", element, signal, walk.received[place], row)
+    return None
+
+
+def _walks(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> Iterator[tuple[int, Walk]]:
+    values = net.store.as_list()
+    state = [delay.parameters["initial"].value for delay in net.delays]
+    for row in suspects[:1].tolist():
+        # With delays, the trouble may have begun in an earlier step.
+        for step in range(0 if state else row, row + 1):
+            outside = values + X[step].astype(float).tolist() + state
+            walk = Walk(route_of(net), outside, stand_ins=True)
+            state = walk.next_state
+            if step == row or not all(map(math.isfinite, state)):
+                yield step, walk
+
+
+def _feeding_outputs(net: Graph) -> set[TNetElement]:
+    return {element for layer in nx.bfs_layers(net.dual, net.outputs) for element in layer}
+
+
+def _error(
+    action: str, element: TNetElement, signal: float, received: Any, row: int | None
+) -> NotFiniteError:
+    shown = ", ".join(f"{value:.6g}" for value in received[:6]) + ", …" * (len(received) > 6)
+    where = "" if row is None else f" in row {row} (counting from 0)"
+    culprit = f"{action} of {element.name!r} ({type(element).__name__})"
+    result = "NaN" if math.isnan(signal) else "infinity"
+    return NotFiniteError(f"{culprit} gave {result} from ({shown}){where}", element.name, row)

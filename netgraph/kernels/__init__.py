@@ -1,0 +1,1 @@
+"""From a tape to machine code. Importing any of this loads numba."""

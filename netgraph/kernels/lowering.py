@@ -1,0 +1,197 @@
+"""Turning a tape into instructions over registers.
+
+A *uniform* is the same in every row: a parameter, a constant, or a function of those. Uniforms lie
+in one array, parameters first. Every other value has a *register*, which holds it for a block of
+rows. Register 0 holds ones, and the inputs follow it.
+
+An instruction is five words: ``op, result, a, b, c``. An operand is a register, or ``~i`` for
+uniform i. Weighted sums keep their operands in a list of terms, b of them from word a:
+
+- ``SUM``: each term is ``register, weight``.
+- ``FOUR_SUMS``, which share their sources: the four results, then ``register`` and four weights.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+from netgraph.tape.recording import MEANING, Op, Tape
+
+SUM, FOUR_SUMS = len(Op), len(Op) + 1
+INSTRUCTION = 5
+_WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
+ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
+_ADD, _SUB, _MUL, _INPUT, _PARAMETER = Op.ADD, Op.SUB, Op.MUL, Op.INPUT, Op.PARAMETER  # Quicker.
+
+
+class Step(NamedTuple):
+    """An instruction that still speaks of nodes."""
+
+    op: int
+    results: Sequence[int]
+    operands: Sequence[int]
+    weights: Sequence[Sequence[int]] = ()  # For each result of a sum.
+
+
+class Lowering:
+    """The instructions that compute each stage's nodes in turn, and leave them in registers.
+
+    With `hoist`, functions of uniforms are computed once, by `setup`. Without it there is no
+    setup, so the parameters may change between rows, and between stages.
+    """
+
+    def __init__(self, tape: Tape, hoist: bool = True) -> None:
+        self.tape = tape
+        self._plus, self._minus = tape.constant(1), tape.constant(-1)
+        self.parameter_count = 0
+        self.register = {ONES: 0}
+        self.uniform: list[bool] = []
+        is_uniform = self.uniform.__getitem__
+        for node, entry in enumerate(tape.nodes):
+            op = entry[0]
+            if op in MEANING:
+                self.uniform.append(
+                    hoist and is_uniform(entry[1]) and all(map(is_uniform, entry[2:]))
+                )
+                continue
+            self.uniform.append(op is not _INPUT)
+            if op is _INPUT:
+                self.register[node] = 1 + entry[1]
+            elif op is _PARAMETER:
+                self.parameter_count = max(self.parameter_count, entry[1] + 1)
+        self.uniform.append(False)  # For ONES, which indexes the end.
+        self.constants: list[float] = []  # The uniforms after the parameters; setup fills some in.
+        self.setup: list[int] = []
+        self.code: list[int] = []
+        self.terms: list[int] = []
+        self.stage_bounds = [0]
+        self.register_count = len(self.register)
+        self._slot: dict[int, int] = {}
+
+    def lower(self, stages: Sequence[Sequence[int]]) -> None:
+        kept = [node for stage in stages for node in stage if node != ONES]
+        self._uses = self.tape.uses([*kept, self._plus, self._minus])
+        for node, count in enumerate(self._uses):
+            if count and self.uniform[node]:
+                self._place_uniform(node)
+        done = set(self.register)
+        self._emit([self._schedule(stage, done) for stage in stages], {*kept, *self.register})
+
+    def _place_uniform(self, node: int) -> None:
+        op, *operands = self.tape.nodes[node]
+        if op is _PARAMETER:
+            self._slot[node] = operands[0]
+            return
+        self._slot[node] = self.parameter_count + len(self.constants)
+        self.constants.append(self.tape.constants.get(node, 0.0))
+        if op is not Op.CONSTANT:
+            self.setup += _instruction(op, self._slot[node], *(self._slot[o] for o in operands))
+
+    def _schedule(self, results: Sequence[int], done: set[int]) -> list[Step]:
+        """Return the steps that the results still need, in the tape's order."""
+        steps: dict[int, Step] = {}
+        pending = list(results)
+        while pending:
+            node = pending.pop()
+            if node not in done:
+                done.add(node)
+                step = steps[node] = self._step(node)
+                pending += [o for o in step.operands if not self.uniform[o]]
+
+        alike = defaultdict(list)
+        for node in sorted(steps):
+            if steps[node].op == SUM:
+                alike[steps[node].operands].append(node)
+        for sources, sums in alike.items():
+            for first in range(0, len(sums) - 3, 4):
+                four = sums[first : first + 4]
+                weights = [steps.pop(node).weights[0] for node in four]
+                steps[four[0]] = Step(FOUR_SUMS, four, sources, weights)
+        return _interleaved([steps[node] for node in sorted(steps)])
+
+    def _step(self, node: int) -> Step:
+        op, *operands = self.tape.nodes[node]
+        if self.uniform[node]:  # Wanted as a result, so it needs a register too.
+            return Step(SUM, (node,), (ONES,), [(node,)])
+        if self._is_sum(node):
+            weights, sources = zip(*self._terms(node), strict=True)
+            if len(sources) > 2 or not {*sources} <= {*operands, ONES}:
+                return Step(SUM, (node,), sources, [weights])
+        return Step(op, (node,), operands)
+
+    def _terms(self, node: int) -> list[tuple[int, int]]:
+        """Unwind ((a·x + b·y) + c) − z into (a, x), (b, y), (c, 1), (−1, z), keeping its order."""
+        terms = []
+        while True:
+            op, left, right = self.tape.nodes[node]
+            if op is _ADD and self._is_inner_sum(right) and not self._is_inner_sum(left):
+                left, right = right, left
+            terms.append(self._term(right) if op is _ADD else (self._minus, right))
+            if not self._is_inner_sum(left):
+                return [self._term(left), *terms[::-1]]
+            node = left
+
+    def _term(self, node: int) -> tuple[int, int]:
+        if self.uniform[node]:
+            return node, ONES
+        if self.tape.nodes[node][0] is _MUL and self._uses[node] == 1:
+            _, a, b = self.tape.nodes[node]
+            if self.uniform[a] != self.uniform[b]:
+                return (a, b) if self.uniform[a] else (b, a)
+        return self._plus, node
+
+    def _is_sum(self, node: int) -> bool:
+        entry = self.tape.nodes[node]
+        return entry[0] is _ADD or (entry[0] is _SUB and not self.uniform[entry[2]])
+
+    def _is_inner_sum(self, node: int) -> bool:
+        """Tell whether a node is a sum that can dissolve into its only user."""
+        return self._uses[node] == 1 and not self.uniform[node] and self._is_sum(node)
+
+    def _emit(self, stages: list[list[Step]], kept: set[int]) -> None:
+        """Write the steps. A register is reused after its last reader, to stay in the cache."""
+        register, slot = self.register, self._slot
+        last_reader = {node: step for stage in stages for step in stage for node in step.operands}
+        free: list[int] = []
+        for stage in stages:
+            for step in stage:
+                op, results, operands, weights = step
+                places = [~slot[n] if self.uniform[n] else register[n] for n in operands]
+                for node in operands:
+                    if last_reader[node] is step and node in register and node not in kept:
+                        free.append(register.pop(node))
+                for node in results:
+                    register[node] = free.pop() if free else self._new_register()
+                if not weights:
+                    self.code += _instruction(op, register[results[0]], *places)
+                    continue
+                self.code += _instruction(op, register[results[0]], len(self.terms), len(places))
+                if op == FOUR_SUMS:
+                    self.terms += [register[node] for node in results]
+                slots = [map(slot.__getitem__, row) for row in weights]
+                self.terms += chain.from_iterable(zip(places, *slots, strict=True))
+            self.stage_bounds.append(len(self.code))
+
+    def _new_register(self) -> int:
+        self.register_count += 1
+        return self.register_count - 1
+
+
+def _interleaved(steps: list[Step]) -> list[Step]:
+    """Reorder each short run of steps by depth, so that a step seldom waits for the one before."""
+    ordered = []
+    for start in range(0, len(steps), _WINDOW):
+        run, depths = steps[start : start + _WINDOW], dict[int, int]()
+        for step in run:
+            depth = 1 + max([0] + [depths[node] for node in step.operands if node in depths])
+            for node in step.results:
+                depths[node] = depth
+        ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.op))
+    return ordered
+
+
+def _instruction(*words: int) -> list[int]:
+    return [*words, 0, 0][:INSTRUCTION]

@@ -1,0 +1,69 @@
+"""Results as products of two registers.
+
+A weight's derivative is its input times its dual signal. Left as that pair, it needs no register
+of its own: a Jacobian multiplies it on the way out, and a gradient takes one dot product.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from netgraph.kernels.lowering import ONES
+from netgraph.tape.recording import Op, Tape
+
+
+class Tiles(NamedTuple):
+    """Dot products, grouped so that each register that is loaded serves several."""
+
+    squares: list[int]  # Four left registers and four right ones: sixteen products.
+    strips: list[int]  # One register and four others: four products.
+    owners: list[int]  # The result that each product adds to, squares first; -1 for padding.
+
+
+def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, int]:
+    """Return two nodes whose product is `node`. The later one, usually a dual signal, is first."""
+    entry = tape.nodes[node]
+    if entry[0] is Op.MUL:
+        _, a, b = entry
+        if not (uniform and (uniform[a] or uniform[b])):
+            return (a, b) if a > b else (b, a)
+    return node, ONES
+
+
+def tile(products: Iterable[tuple[int, int, int]]) -> Tiles:
+    """Cover ``(left, right, owner)`` products with tiles."""
+    by_left = defaultdict(list)
+    for left, right, owner in products:
+        by_left[left].append((right, owner))
+    layers = defaultdict(list)  # Left registers that meet the same right ones, as in a layer.
+    for left, row in by_left.items():
+        rights, owners = zip(*row, strict=True)
+        layers[rights].append((left, owners))
+
+    squares: list[int] = []
+    strips: list[int] = []
+    square_owners: list[int] = []
+    strip_owners: list[int] = []
+    for rights, rows in layers.items():
+        for down in _fours(len(rows)):
+            lefts, owners = zip(*rows[down], strict=True)
+            for across in _fours(len(rights)):
+                columns, block = rights[across], [row[across] for row in owners]
+                if len(lefts) == len(columns) == 4:
+                    squares += lefts + columns
+                    square_owners += (owner for row in block for owner in row)
+                    continue
+                singles, others = lefts, columns
+                if len(columns) < len(lefts):
+                    singles, others, block = columns, lefts, list(zip(*block, strict=True))
+                padding = 4 - len(others)
+                for single, line in zip(singles, block, strict=True):
+                    strips += (single, *others, *[single] * padding)
+                    strip_owners += (*line, *[-1] * padding)
+    return Tiles(squares, strips, square_owners + strip_owners)
+
+
+def _fours(count: int) -> Iterator[slice]:
+    return (slice(first, first + 4) for first in range(0, count, 4))

@@ -1,0 +1,281 @@
+"""Learning from one example at a time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Collection, Mapping
+from itertools import pairwise
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from netgraph.arrays import Floats, as_example, as_examples, as_row, has_targets, require_finite
+from netgraph.elements.purity import Surroundings
+from netgraph.graph.diagnosis import blame
+from netgraph.graph.walk import Walk, route_of
+from netgraph.learning.history import DivergenceError
+from netgraph.learning.online import kernel
+from netgraph.learning.online.kernel import learn
+from netgraph.learning.online.plan import Plan
+from netgraph.network import Network
+
+_ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
+    "rate": ("a finite number, 0 or more", lambda value: 0 <= value < 1e308),
+    "forgetting": ("above 0 and at most 1", lambda value: 1e-300 < value <= 1),
+    "ridge": ("from 1e-20 to 1e20", lambda value: 1e-20 <= value <= 1e20),
+    "output_step": ("from 0 to 2", lambda value: 0 <= value <= 2),
+    "posterior": ("True or False", lambda value: value in (0, 1)),
+    "steps": ("a whole number, 0 or more", lambda value: 0 <= value < 2**53 and value % 1 == 0),
+}
+
+
+def _setting(name: str, kind: type) -> Any:
+    """Make an attribute that lives in the kernel's memory, and is checked when it is set."""
+    place, (wanted, is_allowed) = kernel.SETTINGS.index(name), _ALLOWED[name]
+
+    def assign(learner: OnlineLearner, value: Any) -> None:
+        if not (isinstance(value, Real | np.bool_) and is_allowed(value)):
+            raise ValueError(f"{name} must be {wanted}, not {value!r}")
+        learner._memory[place] = value
+
+    return property(lambda learner: kind(learner._memory[place]), assign)
+
+
+class OnlineLearner:
+    """Trains a network in place, one example at a time.
+
+    The linear output layer is found in the network, behind any frozen scaling. It learns first;
+    then the other weights take a gradient step, which comes from the dual graph. Delays carry
+    their state on from call to call, until ``network.reset()``.
+
+    Parameters
+    ----------
+    net : Network
+    rule : {"rls", "widrow-hoff", "sgd", "kalman"}
+        For the output layer, recursive least squares or the normalised Widrow–Hoff rule of
+        Bodyanskiy and Kulishova. Or, for every weight, a gradient step or a Kalman filter.
+    rate : float
+        The size of the gradient step.
+    forgetting : float
+        For ``rls`` and ``kalman``: at each step, earlier rows' importance is multiplied by this.
+    ridge : float, optional
+        For ``rls`` and ``kalman``: how firmly the present weights are believed, in rows.
+    output_step : float
+        For ``widrow-hoff``: the share of the error that the output layer takes away, γ.
+    posterior : bool, optional
+        Whether the gradient step uses the error that is left after the output layer's step. By
+        default only ``rls`` does, since its first steps leave large output weights.
+    only : collection of str, optional
+        The keys of the weights that may learn. The default is all that are not frozen.
+
+    Attributes
+    ----------
+    network : Network
+    steps : int
+        The number of rows learned. It, and the numeric settings, may be assigned at any time.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> learner = OnlineLearner(ng.from_formula("w*x", parameters={"w": 1}), "sgd", rate=0.1)
+    >>> learner.learn_one([2.0], [4.0])
+    array([2.])
+    >>> learner.network.weights
+    array([1.4])
+    """
+
+    rate = _setting("rate", float)
+    forgetting = _setting("forgetting", float)
+    ridge = _setting("ridge", float)
+    output_step = _setting("output_step", float)
+    posterior = _setting("posterior", bool)
+    steps = _setting("steps", int)
+
+    def __init__(
+        self,
+        net: Network,
+        rule: str = "rls",
+        rate: float = 0.01,
+        *,
+        forgetting: float = 1.0,
+        ridge: float | None = None,
+        output_step: float = 1.0,
+        posterior: bool | None = None,
+        only: Collection[str] | None = None,
+    ) -> None:
+        if not isinstance(net, Network):
+            raise TypeError(f"a learner takes a Network, not {type(net).__name__}")
+        if rule not in kernel.RULES:
+            raise ValueError(f"unknown rule {rule!r}; choose from {', '.join(kernel.RULES)}")
+        for key in only or ():
+            if not isinstance(key, str) or key not in net.parameters:
+                raise ValueError(f"only holds {key!r}, which is not a key of net.parameters")
+        self._network, self._rule = net, rule
+        self._only = None if only is None else frozenset(only)
+        self._memory = np.zeros(len(kernel.SETTINGS))
+        self.rate, self.forgetting, self.output_step = rate, forgetting, output_step
+        self.ridge = (1.0 if rule == "kalman" else 1e-8) if ridge is None else ridge
+        self.posterior = rule == "rls" if posterior is None else posterior
+        self._key = Plan, rule, self._only
+        self._adopt(self._current_plan())
+
+    @property
+    def network(self) -> Network:
+        return self._network
+
+    @property
+    def rule(self) -> str:
+        return self._rule
+
+    def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
+        """Learn from one row, and return what was predicted for it before."""
+        net, plan = self._network, self._plan
+        if net._cache.get(self._key) is not plan or net._cache.get(Surroundings):
+            plan = self._refresh()
+        out, status = np.empty(plan.outputs), kernel.BAD_SAMPLE
+        if type(x) is type(y) is np.ndarray and not plan.delays:
+            try:  # The door takes as long as a step, and the kernel accepts only what would pass.
+                native = plan.program.native(1)
+                status = learn(plan.words, native, 1, net.store.values, self._memory, x, y, out)
+            except TypeError:
+                status = kernel.BAD_SAMPLE
+        if status == kernel.BAD_SAMPLE:
+            x, targets = as_example(x, y, net.inputs, net.outputs)
+            if targets is None:
+                return self._pass_over(x[None]).ravel()
+            status = self._run(1, x, targets, out)
+        if status:
+            raise self._divergence(status, x)
+        return out
+
+    def learn_many(self, X: ArrayLike, Y: ArrayLike) -> Floats:
+        """Learn from each row in turn, and return what was predicted for it before.
+
+        A bad row anywhere is an error before any weight changes.
+        """
+        plan = self._refresh()
+        X, Y = as_examples(X, Y, self._network.inputs, self._network.outputs)
+        require_finite(X, "X")
+        require_finite(Y, "Y")
+        # Rows run in slabs, between which Ctrl-C is heard. A slab has targets throughout, or none.
+        out, starts, known = np.empty(Y.shape), [*range(0, len(X), plan.slab_rows)], None
+        if type(Y) is not np.ndarray:
+            known = has_targets(Y)
+            starts = sorted({*starts, *np.flatnonzero(np.diff(known)) + 1})
+        for start, stop in pairwise([*starts, len(X)]):
+            rows, first_step = slice(start, stop), self.steps
+            if known is not None and not known[start]:
+                out[rows] = self._pass_over(X[rows])
+                continue
+            x, y = (np.ascontiguousarray(table[rows], float).ravel() for table in (X, Y))
+            if status := self._run(stop - start, x, y, out[rows].ravel()):
+                raise self._divergence(status, X[start + self.steps - first_step])
+        return out
+
+    def restarted(self) -> OnlineLearner:
+        """Return a learner with the same network and settings, which has seen no rows."""
+        names = [name for name in kernel.SETTINGS if name != "steps"]
+        settings = {name: getattr(self, name) for name in names}
+        return type(self)(self._network, self._rule, only=self._only, **settings)
+
+    def snapshot(self) -> dict[str, Any]:
+        """Return all that the learner holds besides its network, for `restore`."""
+        plan = self._refresh()
+        covariances = []
+        for names in plan.covariances:
+            numbers = self._memory[plan.covariance_places(names)].tolist()
+            diagonal, upper = numbers[: len(names)], numbers[len(names) :]
+            covariances.append({"weights": list(names), "diagonal": diagonal, "upper": upper})
+        parameters = self._network.parameters
+        return {
+            "rule": self._rule,
+            **{name: getattr(self, name) for name in kernel.SETTINGS},
+            "only": None if self._only is None else [k for k in parameters if k in self._only],
+            "noise": plan.section(self._memory, kernel.NOISE).tolist(),
+            "covariances": covariances,
+        }
+
+    @classmethod
+    def restore(cls, net: Network, snapshot: Mapping[str, Any]) -> OnlineLearner:
+        """Return a learner for `net` that goes on exactly as the one that made the `snapshot`."""
+        for name in ("rule", *kernel.SETTINGS, "only", "noise", "covariances"):
+            if name not in snapshot:
+                raise ValueError(f"the learner has no field {name!r}")
+        only, entries = snapshot["only"], snapshot["covariances"]
+        if not isinstance(only, list | None) or not isinstance(entries, list):
+            raise ValueError("the learner's fields 'only' and 'covariances' must be lists")
+        learner = cls(net, snapshot["rule"], only=only)
+        for name in kernel.SETTINGS:
+            setattr(learner, name, snapshot[name])
+        plan, memory = learner._plan, learner._memory
+        noise = _positive(snapshot["noise"], plan.outputs, "the learner's noise")
+        plan.section(memory, kernel.NOISE)[:] = noise
+        listed = [entry.get("weights") if isinstance(entry, dict) else None for entry in entries]
+        if listed != [list(names) for names in plan.covariances]:
+            raise ValueError("the learner's covariances are not for this network's weights")
+        for names, entry in zip(plan.covariances, entries, strict=True):
+            diagonal = _positive(entry.get("diagonal"), len(names), "a covariance's diagonal")
+            upper = as_row(entry.get("upper"), math.comb(len(names), 2), "a covariance's upper")
+            memory[plan.covariance_places(names)] = np.concatenate([diagonal, upper])
+        return learner
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self).restore, (self._network, self.snapshot())
+
+    def __repr__(self) -> str:
+        return f"<OnlineLearner: {self._rule}, {self.steps} steps, on {self._network!r}>"
+
+    def _current_plan(self) -> Plan:
+        net = self._network
+        return net.recorded(self._key, lambda: Plan(net, self._rule, self._only))
+
+    def _adopt(self, plan: Plan) -> None:
+        self._plan, self._memory = plan, plan.new_memory(self._memory[: len(kernel.SETTINGS)])
+
+    def _refresh(self) -> Plan:
+        """Follow an edit of the network, keeping what is known about the weights it left alone."""
+        plan, old_plan, old_memory = self._current_plan(), self._plan, self._memory
+        if plan is not old_plan:
+            self._adopt(plan)
+            for names in plan.covariances.keys() & old_plan.covariances.keys():
+                kept = old_memory[old_plan.covariance_places(names)]
+                self._memory[plan.covariance_places(names)] = kept
+            if plan.outputs == old_plan.outputs:
+                noise = old_plan.section(old_memory, kernel.NOISE)
+                plan.section(self._memory, kernel.NOISE)[:] = noise
+        return plan
+
+    def _run(self, rows: int, x: Any, y: Any, out: Floats) -> int:
+        net, plan, memory, steps = self._network, self._plan, self._memory, self.steps
+        state, native = plan.section(memory, kernel.STATE), plan.program.native(rows)
+        state[:] = net.state
+        try:
+            return int(learn(plan.words, native, rows, net.store.values, memory, x, y, out))
+        finally:
+            if plan.delays and self.steps > steps:
+                net.state = state
+
+    def _pass_over(self, X: Floats) -> Floats:
+        """Predict rows that have no targets. Nothing is learned, but time goes on in the delays."""
+        net = self._network
+        return np.array([net.forward(x) for x in X]) if net.delays else net.predict(X)
+
+    def _divergence(self, status: int, x: Any) -> DivergenceError:
+        net, step, cause = self._network, self.steps + 1, None
+        if status == kernel.BAD_PREDICTION:
+            outside = [*net.store.as_list(), *x, *net.state]
+            cause = blame(net, Walk(route_of(net), [*map(float, outside)], stand_ins=True))
+        return DivergenceError(
+            f"learning diverged at step {step}{f': {cause}' if cause else ''}. The network keeps "
+            f"its last finite weights; scale the data, or use a rate below {self.rate:g}",
+            step,
+        )
+
+
+def _positive(data: Any, count: int, label: str) -> Floats:
+    numbers = as_row(data, count, label)
+    if (numbers <= 0).any():
+        raise ValueError(f"{label} must be positive, not {numbers.min()}")
+    return numbers

@@ -1,0 +1,155 @@
+"""A network as plain lists and dictionaries, and back. docs/file-format.md describes them."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from contextlib import nullcontext
+from typing import Any
+
+from netgraph.elements import Parameter, TNetElement
+from netgraph.elements.group import MAX_GROUP_DEPTH, Group
+from netgraph.elements.purity import names_in
+from netgraph.fields import field
+from netgraph.graph.walk import require_acyclic
+from netgraph.network import Network
+
+
+def describe(net: Network) -> dict[str, Any]:
+    keys = {parameter: key for key, parameter in net.parameters.items()}
+    parameters = [
+        _without_defaults(key=key, frozen=p.frozen, named=bool(p.name)) | {"value": p.value}
+        for p, key in keys.items()
+    ]
+    groups = [
+        _without_defaults(name=group.name, kind=group.kind, parent=_name(group.parent))
+        for group in dict.fromkeys(g for group in net.groups.values() for g in group.path)
+    ]
+    elements, classes = [], dict[str, type]()
+    for element in net.elements:
+        if not element.is_built_in():
+            _require_state_in_parameters(element)
+            if classes.setdefault(type(element).__name__, type(element)) is not type(element):
+                raise ValueError(
+                    f"cannot save {element!r}: a file knows a class by its name, and the network "
+                    "has two classes of that name; rename one, or build the network again"
+                )
+        entry = _without_defaults(
+            name=element.name,
+            **{"class": type(element).__name__},
+            custom=not element.is_built_in(),
+            sources=[source.name for source in element.Prev],
+            parameters={role: keys[held] for role, held in element.parameters.items()},
+            group=_name(element.group),
+        )
+        elements.append(entry)
+    state = {delay.name: net._held[delay] for delay in net.delays if delay in net._held}
+    return {
+        "metadata": net.metadata,
+        "parameters": parameters,
+        "groups": groups,
+        "elements": elements,
+        "state": state,
+    }
+
+
+def rebuild(document: dict[str, Any]) -> Network:
+    net = Network()
+    net.metadata = field(document, "metadata", dict)
+    for entry in field(document, "parameters", list):
+        key = field(entry, "key", str)
+        name = key if field(entry, "named", bool, False) else None
+        value, frozen = field(entry, "value", int | float), field(entry, "frozen", bool, False)
+        net.add_parameter(Parameter(value, name, frozen), key)
+
+    for entry in field(document, "groups", list):
+        name, parent = field(entry, "name", str), field(entry, "parent", str, None)
+        outer = None if parent is None else _named(net.groups, parent, "group")
+        if name in net.groups or (outer and len(outer.path) == MAX_GROUP_DEPTH):
+            raise ValueError(f"the group {name!r} is repeated, or nested too deep")
+        net._groups[name] = Group(name, field(entry, "kind", str, ""), outer)
+
+    sources = {}
+    for entry in field(document, "elements", list):
+        element, group = _element(entry, net), field(entry, "group", str, None)
+        with nullcontext() if group is None else net.group(_named(net.groups, group, "group").name):
+            net._enter(element)
+        sources[element] = field(entry, "sources", list, [])
+    elements = {element.name: element for element in sources}
+    net._wire_all(
+        {e: tuple(_named(elements, name, "element") for name in sources[e]) for e in sources}
+    )
+    require_acyclic(net)
+
+    state, delays = field(document, "state", dict), {delay.name: delay for delay in net.delays}
+    for name in state:
+        net._held[_named(delays, name, "delay")] = Parameter(field(state, name, int | float)).value
+    return net
+
+
+def _element(entry: Any, net: Network) -> TNetElement:
+    name, class_name = field(entry, "name", str), field(entry, "class", str)
+    cls = TNetElement.classes.get((class_name, not field(entry, "custom", bool, False)))
+    if cls is None or inspect.isabstract(cls):
+        raise ValueError(
+            f"{name!r} is of the class {class_name!r}, which is not defined; define or import it "
+            "first (on the command line, with --import MODULE)"
+        )
+    roles = field(entry, "parameters", dict, {})
+    held = {role: _named(net.parameters, key, "parameter") for role, key in roles.items()}
+    if cls.is_built_in():
+        fits = tuple(held) == _roles(cls)
+    else:
+        try:
+            inspect.signature(cls.FAction).bind(cls, *field(entry, "sources", list, []), *held)
+            fits = True
+        except TypeError:
+            fits = False
+    if not fits:
+        raise ValueError(f"the sources and parameters of {name!r} do not fit {class_name}")
+    return _blank(cls, name, held)
+
+
+def _blank(cls: type[TNetElement], name: str, parameters: Any) -> TNetElement:
+    """Make an element from its parameters alone. Its own constructor does not run."""
+    element = object.__new__(cls)
+    TNetElement.__init__(element, parameters=parameters, name=name)
+    return element
+
+
+@functools.cache
+def _roles(cls: type[TNetElement]) -> tuple[str, ...]:
+    return tuple(cls().parameters)
+
+
+def _require_state_in_parameters(element: TNetElement) -> None:
+    """Refuse an element whose actions read attributes of its own, which a file would lose."""
+    extras = vars(element).keys() - vars(_blank(type(element), element.name, {})).keys()
+    if not extras:
+        return
+    methods = [
+        member.fget if isinstance(member, property) else member
+        for cls in type(element).__mro__
+        for name, member in vars(cls).items()
+        if not name.startswith("__")
+    ]
+    read = {name for method in methods for name in names_in(getattr(method, "__code__", None))}
+    if lost := extras & read:
+        raise ValueError(
+            f"cannot save {element!r}: a file holds only parameters, but its methods use "
+            f"{', '.join(sorted(lost))}; make each a Parameter(value, frozen=True)"
+        )
+
+
+def _named(things: Any, name: Any, kind: str) -> Any:
+    if not isinstance(name, str) or name not in things:
+        raise ValueError(f"it refers to the {kind} {str(name)[:60]!r}, which it does not hold")
+    return things[name]
+
+
+def _name(group: Group | None) -> str | None:
+    return group.name if group else None
+
+
+def _without_defaults(**entries: Any) -> dict[str, Any]:
+    return {key: value for key, value in entries.items() if value}

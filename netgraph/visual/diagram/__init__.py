@@ -1,0 +1,1 @@
+"""Pictures of a network, its dual and the element classes."""

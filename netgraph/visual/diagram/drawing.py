@@ -1,0 +1,164 @@
+"""Drawing a network beside its dual."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterable
+from contextlib import suppress
+from operator import le
+
+from netgraph.network import Network
+from netgraph.visual.diagram.canvas import Canvas
+from netgraph.visual.diagram.folding import Sketch, as_elements, as_layers, as_neurons
+from netgraph.visual.diagram.glyphs import INK
+from netgraph.visual.diagram.legend import Legend
+from netgraph.visual.diagram.panel import WIRE, Panel
+from netgraph.visual.diagram.rendering import Diagram
+from netgraph.visual.layout.placement import TooLargeError
+from netgraph.visual.lettering import printable, text_width
+
+VIEWS = ("forward", "dual", "both")
+DETAILS = ("auto", "elements", "neurons", "layers")
+NUMBERS = ("weights", "signals", "duals", "gradients")
+
+MAX_NODES, MAX_ARCS = 1_000, 4_000  # Past these, a forced detail is refused.
+_READABLE = {"elements": (80, 160), "neurons": (200, 1_200)}  # Past these, "auto" folds further.
+_READABLE_SIZE = {"elements": (2_200, 1_100), "neurons": (2_600, 2_400)}  # In points.
+_HEADINGS = {"forward": "Forward graph", "dual": "Dual graph"}
+_HEADING, _TITLE, _GAP = 26, 32, 30
+
+
+def draw(
+    net: Network,
+    view: str = "forward",
+    *,
+    detail: str = "auto",
+    numbers: bool | str | Iterable[str] | None = "weights",
+    legend: bool = True,
+    title: str | None = None,
+    room: bool = False,
+    id_prefix: str = "",
+) -> Diagram:
+    """Draw a network, its dual graph, or both. The two have the same positions.
+
+    Parameters
+    ----------
+    net : Network
+    view : {"forward", "dual", "both"}
+    detail : {"auto", "elements", "neurons", "layers"}
+        What a node stands for. ``"auto"`` takes the finest that stays readable. Over 1,000 nodes
+        or 4,000 arcs are refused.
+    numbers : bool, str or list of str
+        Any of ``"weights"``, ``"signals"``, ``"duals"`` and ``"gradients"``. The last three come
+        from the latest ``net.forward`` and ``net.backward``, while those are current.
+        True shows all that there are.
+    legend : bool
+    title : str, optional
+    room : bool
+        Leave a clear line above and below each node, for a page to write in.
+    id_prefix : str
+        Put before every id in the SVG, so that one page can hold several diagrams.
+
+    Returns
+    -------
+    Diagram
+        It has ``.dot``, ``.svg()`` and ``.save(path)``, and shows itself in Jupyter.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> net = ng.from_formula("tanh(w*x)", parameters={"w": 0.5})
+    >>> svg = draw(net, "both").svg()
+    >>> "w = 0.5" in svg, "tanh′" in svg
+    (True, True)
+    """
+    if not isinstance(net, Network):
+        hint = "; pass its network_" if hasattr(net, "network_") else ""
+        raise TypeError(f"draw takes a Network, not {type(net).__name__}{hint}")
+    _require_choice("view", view, VIEWS)
+    _require_choice("detail", detail, DETAILS)
+    if not re.fullmatch(r"[\w-]*", id_prefix):
+        raise ValueError(f"id_prefix may hold only letters, digits, _ and -, not {id_prefix!r}")
+    asked = _numbers(net, numbers)
+    shown = {"forward": asked, "dual": asked}
+    if view == "both":
+        shown = {"forward": asked - {"duals", "gradients"}, "dual": asked - {"signals"}}
+    panel = _panel(net, detail, shown, room)
+    views = ["forward", "dual"] if view == "both" else [view]
+    legends = {side: Legend(panel, side) for side in shown if legend}
+
+    canvas = Canvas("network")
+    width = max([panel.size[0], *(key.width for key in legends.values())])
+    beside = view == "both" and panel.size[1] > 0.7 * width
+    whole = 2 * width + _GAP if beside else width
+    x = y = bottom = 0.0
+    if title:
+        title = printable(title)
+        canvas.text((whole / 2, 10), title, INK, 17)
+        whole, y = max(whole, text_width(title, 17)), _TITLE
+    for shown_view in views:
+        top = y
+        if view == "both":
+            canvas.origin = x, top
+            canvas.text((width / 2, 9), _HEADINGS[shown_view], WIRE[shown_view], 14)
+            top += _HEADING
+        canvas.origin = x + round((width - panel.size[0]) / 2), top
+        panel.paint(canvas, shown_view)
+        bottom = top + panel.size[1]
+        if key := legends.get(shown_view):
+            canvas.origin = x, bottom + 14
+            key.paint(canvas, ((width - key.width) / 2, 0))
+            bottom += 14 + key.height
+        x, y = (x + width + _GAP, y) if beside else (x, bottom + _GAP - 10)
+    canvas.origin = 0, 0
+    middle = width + _GAP / 2 if beside else width / 2
+    canvas.bound((middle - whole / 2, 0), (middle + whole / 2, bottom))
+    return Diagram(canvas.dot, panel.sketch.detail, (whole, bottom), id_prefix)
+
+
+def _require_choice(option: str, value: object, choices: Collection[str]) -> None:
+    if value not in choices:
+        raise ValueError(f"unknown {option} {value!r}; choose from {', '.join(choices)}")
+
+
+def _numbers(net: Network, numbers: bool | str | Iterable[str] | None) -> set[str]:
+    missing = {}
+    if "backward" not in net.current_walks:
+        missing = dict.fromkeys(["duals", "gradients"], "net.forward(x), then net.backward(errors)")
+    if "forward" not in net.current_walks:
+        missing["signals"] = "net.forward(x)"
+    if numbers is True:
+        return set(NUMBERS) - set(missing)
+    asked = [numbers] if isinstance(numbers, str) else list(numbers or ())
+    for name in asked:
+        _require_choice("numbers", name, NUMBERS)
+        if name in missing:
+            raise ValueError(
+                f"there are no {name} for the present weights and row; first call {missing[name]}"
+            )
+    return set(asked)
+
+
+def _panel(net: Network, detail: str, shown: dict[str, set[str]], room: bool) -> Panel:
+    def within(sketch: Sketch, nodes: int, arcs: int) -> Panel:
+        if len(sketch.units) > nodes or len(sketch.links) > arcs:
+            raise TooLargeError(
+                f"it has {len(sketch.units):,} nodes and {len(sketch.links):,} arcs, "
+                f"and the limits are {nodes:,} and {arcs:,}"
+            )
+        return Panel(net, sketch, shown, room)
+
+    if detail in ("elements", "neurons"):
+        sketch = as_elements(net, fold_scaling=False) if detail == "elements" else as_neurons(net)
+        try:
+            return within(sketch, MAX_NODES, MAX_ARCS)
+        except TooLargeError as error:
+            advice = f"is too large for detail={detail!r}: {error}; detail='auto' folds it"
+            raise TooLargeError(f"the network {advice}") from None
+    neurons = as_neurons(net)
+    for sketch in (as_elements(net, fold_scaling=True), neurons) if detail == "auto" else ():
+        with suppress(TooLargeError):
+            panel = within(sketch, *_READABLE[sketch.detail])
+            if all(map(le, panel.size, _READABLE_SIZE[sketch.detail])):
+                return panel
+    return Panel(net, as_layers(neurons), shown, room)

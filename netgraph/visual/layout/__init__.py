@@ -1,0 +1,1 @@
+"""Positions and routes for any directed graph. Nothing here knows an element."""
