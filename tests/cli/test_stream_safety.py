@@ -17,7 +17,12 @@ import pytest
 
 import netgraph as ng
 
-HASTY = "from netgraph.cli import main, stream; stream.state_file.SAVE_EVERY = 0.05; main()"
+HASTY = """
+from netgraph.cli import main
+from netgraph.cli.stream import state_file
+state_file.SAVE_EVERY = 0.05
+main()
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -36,9 +41,10 @@ def live_stream(stdin=subprocess.PIPE):
             process.kill()
 
 
-def wait_until(condition):
+def wait_until(condition, process=None):
     deadline = time.monotonic() + 300  # Only so that a fault cannot hang the tests.
     while not condition():
+        assert process is None or process.poll() is None, "the stream has ended"
         assert time.monotonic() < deadline
         time.sleep(0.02)
 
@@ -65,7 +71,7 @@ def test_an_idle_stream_saves_and_keeps_others_out_until_it_is_killed(run, folde
     with live_stream() as process:
         process.stdin.write(b"x,y\n1,2\n2,4\n")
         process.stdin.flush()
-        wait_until(lambda: saved_steps() == 2)
+        wait_until(lambda: saved_steps() == 2, process)
         (folder / "link.json").symlink_to("s.json")
         for path in ("s.json", "link.json", f"../{folder.name}/s.json"):
             for force in ([], ["--force"]):
@@ -79,8 +85,8 @@ def test_an_idle_stream_saves_and_keeps_others_out_until_it_is_killed(run, folde
 def test_a_stream_that_nobody_reads_saves_and_can_be_stopped(folder):
     (folder / "long.csv").write_text("".join(sine(50_000)))
     with (folder / "long.csv").open() as rows, live_stream(rows) as process:
-        wait_until(saved_steps)
-        wait_until(lambda: saved_steps() == (time.sleep(0.5) or saved_steps()))
+        wait_until(saved_steps, process)
+        wait_until(lambda: saved_steps() == (time.sleep(0.5) or saved_steps()), process)
         process.terminate()
         assert process.wait(300) == 130
         assert 0 <= saved_steps() - len(process.stdout.readlines()[1:]) <= 1
