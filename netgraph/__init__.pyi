@@ -1,4 +1,9 @@
-from .arrays import as_example as as_example, as_examples as as_examples
+from .arrays import (
+    as_example as as_example,
+    as_examples as as_examples,
+    as_rows as as_rows,
+    column_names as column_names,
+)
 from .builders.dags import from_networkx as from_networkx
 from .builders.formulas import from_formula as from_formula
 from .builders.nesting import include as include

@@ -1,6 +1,7 @@
 """The one door by which users' rows enter: names, masks, strides and classes are settled here."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -11,6 +12,9 @@ Numbers: TypeAlias = NDArray[Any]
 """Real numbers of any type. A long table is converted to float64 a slab at a time."""
 Ends: TypeAlias = Sequence[Any] | int
 """The columns wanted: a network's inputs or outputs, their names, or just how many there are."""
+
+_LISTS = (list, tuple, deque)
+_PLAIN = {float, int, list, tuple, np.float64, np.ndarray}  # The usual items, passed at once.
 
 
 def as_row(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> Floats:
@@ -24,7 +28,15 @@ def as_row(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> F
 
 
 def as_rows(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> Numbers:
-    """Return a table with a column for each of `ends`. A flat list is one column, or one row."""
+    """Return a table with a column for each of `ends`. A flat list is one column, or one row.
+
+    `label` names the data in errors. See `as_examples`.
+
+    Examples
+    --------
+    >>> as_rows([{"b": 2, "a": 1}], ["a", "b"], "X")
+    array([[1, 2]])
+    """
     rows, width = _numbers(data, ends, label, maskable), _count(ends)
     if rows.ndim == 1 and width and (width == 1 or len(rows) in (0, width)):
         return rows.reshape(-1, width)
@@ -63,7 +75,7 @@ def as_examples(
 
     Parameters
     ----------
-    X, Y : array, DataFrame, Series or dict
+    X, Y : array, DataFrame, Series, dict or namedtuple, or a list of rows
     inputs, outputs : list of elements or of names, or int
     classes : bool
         The targets are probabilities, or else one class to a row, by its number or its name.
@@ -83,6 +95,20 @@ def as_examples(
         kept = has_targets(Y)
         return X[kept], np.asarray(Y)[kept]
     return X, Y
+
+
+def column_names(data: object) -> list[str]:
+    """Return the names of the columns of a table or a row, or none unless all are strings.
+
+    Examples
+    --------
+    >>> column_names([{"b": 2, "a": 1}]), column_names([[2, 1]])
+    (['b', 'a'], [])
+    """
+    keys = _keys(data)
+    if keys is None and isinstance(data, _LISTS) and data:
+        keys = _keys(data[0])
+    return [*keys] if keys is not None and all(isinstance(key, str) for key in keys) else []
 
 
 def has_targets(Y: Numbers) -> NDArray[np.bool_]:
@@ -117,10 +143,7 @@ def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
         array = _numbers(np.asarray(np.ma.filled(array, 0)), ends, label, maskable)
         return np.ma.array(array, mask=hidden) if hidden.any() else array
     if array.dtype.kind == "O":
-        try:
-            array = array.astype(float)
-        except (TypeError, ValueError, OverflowError) as error:
-            raise ValueError(f"{label} must be an array of numbers: {error}") from None
+        array = _converted(lambda objects: objects.astype(float), array, label)
     if array.dtype.kind not in "fiub":
         raise ValueError(f"{label} must hold real numbers, not {array.dtype}")
     return array if array.flags.aligned else array.copy()
@@ -129,52 +152,75 @@ def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
 def _array(data: Any, ends: Ends, label: str) -> Numbers:
     """Return a plain array, or a masked one if there are masks anywhere in `data`."""
     keys = _matching_keys(data, ends, label)
+    if keys is not None and hasattr(data, "iloc") and data.ndim == 2:  # Copy it only once.
+        data = data if keys == [*data.columns] else data[keys]
+    elif keys is not None:
+        parts = [getattr(data, key) if hasattr(data, "_fields") else data[key] for key in keys]
+        return _stacked([_array(p, 0, label) if type(p) in _LISTS else p for p in parts], label).T
+    elif isinstance(data, _LISTS) and not _is_plain(data):  # Each row has its own names or mask.
+        return _stacked([_array(row, ends, label) for row in data], label)
+    return data if _has_mask(data) else _converted(np.asarray, data, label)
+
+
+def _stacked(parts: list[Any], label: str) -> Numbers:
+    """Join the parts and keep their masks, which np.asarray drops without a word."""
+    return _converted(np.ma.stack if any(map(_has_mask, parts)) else np.asarray, parts, label)
+
+
+def _converted(convert: Callable[[Any], Numbers], data: Any, label: str) -> Numbers:
     try:
-        if keys is None:
-            return _stacked(data)
-        if hasattr(data, "iloc") and data.ndim == 2:  # Whole, a DataFrame is copied only once.
-            return np.asarray(data[keys])
-        return _stacked([data[key] for key in keys]).T
+        return convert(data)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{label} must be an array of numbers: {error}") from None
 
 
-def _stacked(data: Any) -> Numbers:
-    """Convert as np.asarray does, but keep the masks, which it drops without a word."""
-    if isinstance(data, list | tuple) and _holds_masks(data):
-        return np.ma.stack([*map(_stacked, data)])
-    return data if hasattr(data, "filled") and isinstance(data, np.ndarray) else np.asarray(data)
+def _has_mask(data: Any) -> bool:
+    return isinstance(data, np.ndarray) and hasattr(data, "filled")
 
 
-def _holds_masks(items: Sequence[Any]) -> bool:
+def _is_plain(items: Sequence[Any]) -> bool:
+    """Tell, from their types alone, that no item has names or a mask."""
     kinds = set(map(type, items))
     if list in kinds or tuple in kinds:
         kinds |= {type(item) for row in items if type(row) in (list, tuple) for item in row}
-    return any(hasattr(kind, "filled") for kind in kinds - {float, int})
+    return not any(
+        issubclass(kind, np.void) or any(hasattr(kind, a) for a in ("keys", "_fields", "filled"))
+        for kind in kinds - _PLAIN
+    )
+
+
+def _keys(data: Any) -> Any:
+    """Return the names that `data` gives to its parts, or None."""
+    if isinstance(data, np.ndarray | np.void):
+        return data.dtype.names
+    if hasattr(data, "keys") and not isinstance(data, tuple):
+        return data.keys()
+    return getattr(data, "_fields", None) or getattr(data, "columns", None)
 
 
 def _matching_keys(data: Any, ends: Ends, label: str) -> list[Any] | None:
-    """Return the keys of `data` in the order of `ends`, or None to go by position."""
-    if isinstance(data, list | tuple) or isinstance(ends, int) or not ends:
+    """Return the keys of `data` in the order of `ends`, or None if NumPy can read it as it is."""
+    if (keys := _keys(data)) is None:
         return None
-    keys: Any = data.keys() if hasattr(data, "keys") else getattr(data, "columns", None)
-    keys = data.dtype.names if isinstance(data, np.ndarray | np.void) else keys
-    if keys is None:
-        return None
-    names = _names(ends)
-    if all(name in keys for name in names):
-        return names
-    if isinstance(data, Mapping) or (len(keys) == len(names) and _is_misplaced(keys, names)):
-        lacking = next(name for name in names if name not in keys)
-        raise ValueError(
-            f"{label} has no {lacking!r}; give it the names {names}, or pass an array in that order"
-        )
-    return None
+    if names := _names(ends):
+        if all(name in keys for name in names):
+            return names
+        if isinstance(data, Mapping) or (len(keys) == len(names) and _is_misplaced(keys, names)):
+            lacking = next(name for name in names if name not in keys)
+            raise ValueError(
+                f"{label} has no {lacking!r}; give it the names {names}, or pass an array in that "
+                "order"
+            )
+    return [*keys] if isinstance(data, np.ndarray | np.void | tuple) else None
 
 
 def _is_misplaced(keys: Any, names: list[str]) -> bool:
     """Tell whether a name stands where another is wanted, so that position would swap columns."""
-    given, wanted = ([str(key).strip().casefold() for key in some] for some in (keys, names))
+    given, wanted = [*map(_folded, keys)], [*map(_folded, names)]
+    # x0, x1 and x1, x2 only count the same places, from 0 and from 1.
+    counted = [f"{wanted[0][:-1]}{place}" for place in range(len(wanted) + 1)]
+    if given == counted[:-1] and wanted == counted[1:]:
+        return False
     return any(key != name and key in wanted for key, name in zip(given, wanted, strict=True))
 
 
@@ -184,6 +230,8 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
         classes = given.reshape(rows, 1)
         hidden, classes = np.ma.getmaskarray(classes), np.asarray(classes)
         is_named = rows and isinstance(classes[hidden.argmin(), 0], str)
+        if not is_named:
+            _refuse_indicator(Y, _names(outputs))
         chosen = classes == np.array(_names(outputs) if is_named else range(width))
         if not (chosen | hidden).any(axis=1).all():
             raise ValueError(
@@ -197,6 +245,22 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
             "cross-entropy needs targets from 0 to 1; with several outputs, each row sums to 1"
         )
     return table
+
+
+def _refuse_indicator(column: Any, classes: list[str]) -> None:
+    """Under the name of a class, 1 means that class. As a class number, it means the second."""
+    keys = column_names(column)  # Those of a long Series name rows.
+    for label in (getattr(column, "name", None), *(keys if len(keys) <= len(classes) else ())):
+        if isinstance(label, str) and _folded(label) in map(_folded, classes):
+            raise ValueError(
+                f"Y is one column named {label!r}, like an output, so a 1 could mean {label!r} or "
+                f"class number 1, {classes[1]!r}; give a column for each of {classes}, or each "
+                "row's class by name, or class numbers under another name"
+            )
+
+
+def _folded(name: object) -> str:
+    return str(name).strip().casefold()
 
 
 def _count(ends: Ends) -> int:

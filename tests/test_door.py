@@ -1,6 +1,7 @@
 """Every public call that takes rows reads names, masks, strides and classes in one way."""
 
 import copy
+from collections import deque, namedtuple
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from support import examples, random_network
 
 import netgraph as ng
 from netgraph.learning.validation import cross_validate
-from netgraph_models import HRBFRegressor, SigmaPiRegressor
+from netgraph_models import HRBFRegressor, SigmaPiRegressor, build_perceptron
 from netgraph_models.streaming import StreamModel
 
 X = np.random.default_rng(0).normal(size=(24, 2))
@@ -64,12 +65,27 @@ def unaligned(table):
     return np.frombuffer(b"\0" + table.tobytes(), offset=1).reshape(table.shape)
 
 
-FORMS = {
+def in_mixed_orders(table, names):
+    rows = enumerate(backwards(table, names).iterrows())
+    return [row[names] if place % 2 else row for place, (_, row) in rows]
+
+
+NAMED = {
     "DataFrame": backwards,
     "nullable": lambda table, names: backwards(table, names).astype("Float64"),
     "with other columns": lambda table, names: backwards(table, names).assign(note="text"),
     "dict": lambda table, names: backwards(table, names).to_dict("list"),
     "records": lambda table, names: backwards(table, names).to_records(index=False),
+    "namedtuple": lambda table, names: namedtuple("Columns", names[::-1])(*table.T[::-1]),
+    "list of Series": in_mixed_orders,
+    "list of dicts": lambda table, names: backwards(table, names).to_dict("records"),
+    "list of records": lambda table, names: list(backwards(table, names).to_records()),
+    "list of namedtuples": lambda table, names: list(backwards(table, names).itertuples()),
+    "deque of Series": lambda table, names: deque(in_mixed_orders(table, names)),
+}
+FORMS = {
+    **NAMED,
+    "records with other names": lambda table, _: np.rec.fromarrays(table.T),
     "strided": lambda table, _: np.asfortranarray(table),
     "unaligned": lambda table, _: unaligned(table),
     "nothing masked": lambda table, _: np.ma.array(table, mask=False),
@@ -92,6 +108,7 @@ def test_every_form_of_a_row_gives_the_same(make):
     x, y, expected = backwards(X, INPUTS), backwards(Y, OUTPUTS), learned(X, Y)
     assert_array_equal(learned(*([row for _, row in t.iterrows()] for t in (x, y))), expected)
     assert_array_equal(learned(x.to_dict("records"), y.to_dict("records")), expected)
+    assert_array_equal(learned(x.itertuples(), y.itertuples(index=False)), expected)
     assert_array_equal(learned(np.asfortranarray(X), np.asfortranarray(Y)), expected)
     assert_array_equal(learned(unaligned(X), Y.astype(int)), expected)
 
@@ -104,6 +121,34 @@ def test_names_that_contradict_the_positions_are_refused(names):
 
 def test_other_names_go_by_position():
     assert_array_equal(pets().predict(pd.DataFrame(X, columns=["A", "q"])), pets().predict(X))
+
+
+def test_one_row_of_a_list_may_not_contradict_the_positions():
+    rows = [pd.Series({"a": 1, "b": 2}), pd.Series({"b": 1, "c": 2})]
+    with pytest.raises(ValueError, match=r"^X has no 'a'"):
+        pets().predict(rows)
+
+
+def test_columns_counted_from_zero_go_by_position():
+    net = build_perceptron([2, 3, 2])
+    x, y = pd.DataFrame(X, columns=["x0", "x1"]), pd.DataFrame(Y, columns=["Y0", "Y1"])
+    assert_array_equal(net.gradient(x, y)[1], net.gradient(X, Y)[1])
+    assert_array_equal(net.forward(x.iloc[0]), net.forward(X[0]))
+    for names in (["x2", "x0"], ["x2", "x3"], ["time", "x1"]):
+        with pytest.raises(ValueError, match="X has no"):
+            net.predict(pd.DataFrame(X, columns=names))
+
+
+@pytest.mark.parametrize("call", ["cross-entropy gradient", "cross-entropy fit"])
+def test_a_column_named_like_a_class_is_not_taken_for_class_numbers(call):
+    cat = pd.Series(Y[:, 0], name="cat")
+    table = cat.to_frame()
+    rows = table.to_records(index=False), list(table.itertuples(index=False))
+    for column in (cat, cat > 0, cat.rename("Dog"), table, *rows):
+        with pytest.raises(ValueError, match="or class number 1, 'dog'"):
+            CALLS[call](X, column)
+    for column in (cat.map({1: "cat", 0: "dog"}), (1 - cat).rename("pet")):
+        assert_array_equal(CALLS[call](X, column), CALLS[call](X, Y))
 
 
 def test_weights_and_duals_are_matched_by_name():
@@ -192,10 +237,48 @@ def test_regressors_follow_masks_and_names(regressor):
     assert_array_equal(regressor.fit(X, targets).predict(X), expected)
     assert regressor.score(X, targets) == regressor.score(X[kept], Y[kept])
     for call in (regressor.predict, lambda X: regressor.fit(X, Y)):
-        with pytest.raises(ValueError, match="is masked"):
-            call(with_gaps(X)[0])
+        for masked in (with_gaps(X)[0], list(np.ma.masked_less(X, 0))):
+            with pytest.raises(ValueError, match="is masked"):
+                call(masked)
     regressor.fit(X, pd.DataFrame(Y, columns=OUTPUTS))
     assert regressor.score(X, backwards(Y, OUTPUTS)) == regressor.score(X, Y)
+
+
+@pytest.mark.parametrize("regressor", [HRBFRegressor(max_neurons=1), SigmaPiRegressor(pairs=1)])
+def test_regressors_match_inputs_by_name(regressor):
+    x, y = pd.DataFrame(X, columns=INPUTS), pd.DataFrame(Y, columns=OUTPUTS)
+    expected = regressor.fit(x, y).predict(x)
+    for make in NAMED.values():
+        assert_array_equal(regressor.predict(make(X, INPUTS)), expected)
+        assert regressor.score(make(X, INPUTS), make(Y, OUTPUTS)) == regressor.score(x, y)
+    row = backwards(X, INPUTS).iloc[0]
+    for form in (row, [row], dict(row), next(backwards(X, INPUTS).itertuples())):
+        assert_allclose(regressor.predict(form), expected[:1])
+    with pytest.raises(ValueError, match="X has no 'b'"):
+        regressor.predict(x.rename(columns={"b": "c"}))
+
+
+@pytest.mark.parametrize("form", ["dict", "records", "namedtuple", "list of Series"])
+def test_a_regressor_takes_its_names_from_any_form(form):
+    model, make = HRBFRegressor(max_neurons=0), NAMED[form]
+    expected = model.fit(X, Y).predict(X)
+    net = model.fit(make(X, INPUTS), make(Y, OUTPUTS)).network_
+    assert [end.name for end in net.inputs + net.outputs] == ["b", "a", "dog", "cat"]
+    assert_allclose(model.predict(make(X, INPUTS))[:, ::-1], expected)
+
+
+def test_the_index_of_a_target_column_names_no_output():
+    x = pd.DataFrame(X, [f"row {k}" for k in range(len(X))], INPUTS)
+    model = HRBFRegressor(max_neurons=0).fit(x, x["a"])
+    assert [end.name for end in model.network_.outputs] == ["a′"]
+
+
+def test_partial_fit_takes_single_named_rows():
+    x, y = pd.DataFrame(X, columns=INPUTS), pd.DataFrame(Y, columns=OUTPUTS)
+    model = SigmaPiRegressor(3).partial_fit(x.iloc[0], y.iloc[0])
+    for k in range(1, len(X)):
+        model.partial_fit(dict(x.iloc[k, ::-1]), y.iloc[k, ::-1])
+    assert_array_equal(model.predict(x), SigmaPiRegressor(3).partial_fit(x, y).predict(x))
 
 
 def test_partial_fit_matches_targets_by_name():
@@ -208,8 +291,11 @@ def test_partial_fit_matches_targets_by_name():
 
 def test_cross_validation_follows_masks_and_names():
     expected = cross_validate(trained, X, Y)
-    assert_allclose(
-        cross_validate(trained, backwards(X, INPUTS), backwards(Y, OUTPUTS)).rms, expected.rms
-    )
+    for make in (*FORMS.values(), lambda table, _: table.tolist()):
+        assert_allclose(
+            cross_validate(trained, make(X, INPUTS), make(Y, OUTPUTS)).rms, expected.rms
+        )
+    with pytest.raises(ValueError, match=r"number of rows .* \[24, 23, 24\]"):
+        cross_validate(trained, {"a": X[:, 0], "b": X[1:, 1]}, Y)
     assert_array_equal(expected.targets, Y)
     assert (cross_validate(trained, X, with_gaps(Y)[0]).rms < 0.5).all()

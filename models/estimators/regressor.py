@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 import netgraph as ng
 
-from ..topologies.pieces import numbered
+from ..topologies.pieces import Floats, numbered
 
 
 class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -21,7 +23,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
     network_: ng.Network
     _output_names: list[str]
 
-    def predict(self, X: ArrayLike) -> NDArray[np.float64]:
+    def predict(self, X: ArrayLike) -> Floats:
         """Return one prediction per row: a number, or a row of them if `y` had columns."""
         # scikit-learn's checks take far longer than one row does, and a plain array needs none.
         is_plain = (
@@ -34,10 +36,12 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         )
         if not is_plain:
             check_is_fitted(self, "network_")
-            if np.ma.isMaskedArray(X):  # scikit-learn would drop the mask, and use what it hides.
-                return self._shaped(self.network_.predict(X))
-            X = validate_data(self, X, reset=False)
-        return self._shaped(self.network_.predict(X))
+            if ng.column_names(X):
+                X = self._matched(X)
+            else:
+                X = _with_masks(X, validate_data(self, _without_mask(X), reset=False))
+        outputs = self.network_.predict(X)
+        return outputs[:, 0] if self._flat_target else outputs
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R², with the targets matched by name, over the rows that have them."""
@@ -47,46 +51,67 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         weights = None if sample_weight is None else np.asarray(sample_weight)[kept[:, 0]]
         return float(r2_score(Y, predictions[kept[:, 0]], sample_weight=weights))
 
-    def _shaped(self, outputs: NDArray[np.float64]) -> NDArray[np.float64]:
-        return outputs[:, 0] if self._flat_target else outputs
+    def _matched(self, X: Any) -> Any:
+        """Order named columns. Names that were fitted must be there, as scikit-learn requires."""
+        fitted, given = [*getattr(self, "feature_names_in_", ())], ng.column_names(X)
+        if lacking := [name for name in fitted if name not in given]:
+            raise ValueError(f"X has no {lacking[0]!r}; give it the fitted names, {fitted}")
+        return ng.as_rows(X, fitted or self._input_names, "X")
 
-    def _validated(
-        self, X: Any, y: Any, reset: bool = True
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """Return two tables of floats. With `reset`, note the names for the network's terminals."""
-        labels = getattr(y, "columns", [getattr(y, "name", None)])
-        # scikit-learn refuses what it must, but would drop masks and the targets' names. So it
-        # sees zeros under a mask, and the library's door sees the data as it came.
-        shown = (np.ma.filled(data, 0) if np.ma.isMaskedArray(data) else data for data in (X, y))
-        checked, targets = validate_data(
-            self, *shown, reset=reset, dtype=np.float64, multi_output=True, y_numeric=True
+    def _validated(self, X: Any, y: Any, reset: bool = True) -> tuple[Floats, Floats]:
+        """Return two tables of floats. With `reset`, note the names for the network's terminals.
+
+        The library reads names and masks, which scikit-learn would refuse or drop.
+        """
+        inputs, outputs = ng.column_names(X), ng.column_names(y)
+        if inputs:
+            X = ng.as_rows(X, inputs, "X") if reset else self._matched(X)
+        if (
+            getattr(y, "ndim", None) == 1
+            and hasattr(y, "name")
+            and not (inputs and len(X) < len(y))
+        ):
+            outputs = [y.name]  # This Series is a column, so its keys name rows.
+        elif outputs:
+            y = ng.as_rows(y, outputs if reset else self._output_names, "y", maskable=True)
+        check = check_X_y if inputs and not reset else partial(validate_data, self, reset=reset)
+        checked, targets = check(
+            *map(_without_mask, (X, y)), dtype=np.float64, multi_output=True, y_numeric=True
         )
-        width = targets.size // len(targets)
-        X, Y = ng.as_examples(
-            X if np.ma.isMaskedArray(X) else checked,
-            y,
-            checked.shape[1],
-            width if reset else self._output_names,
-            whole_rows=True,
-        )
-        X, Y = np.asarray(X, float), np.asarray(Y, float)
+        ends = targets.size // len(targets) if reset else self._output_names
+        X, Y = ng.as_examples(_with_masks(X, checked), y, checked.shape[1], ends, whole_rows=True)
         if reset:
             if not len(X):
                 raise ValueError("there are no rows to fit: every target is masked")
-            self._flat_target = targets.ndim == 1
-            given = [*getattr(self, "feature_names_in_", [None] * X.shape[1])]
-            given += [*labels] if len(labels) == Y.shape[1] else [None] * Y.shape[1]
-            names: dict[str, None] = {}
-            defaults = numbered("x", X.shape[1]) + numbered("y", Y.shape[1])
-            for name, default in zip(given, defaults, strict=True):
-                name = str(name) if isinstance(name, str) and name else default
-                while name in names:
-                    name += "′"
-                names[name] = None
-            self._input_names, self._output_names = [*names][: X.shape[1]], [*names][X.shape[1] :]
-        return X, Y
+            if inputs:
+                self.feature_names_in_ = np.array(inputs, object)
+            self._flat_target, taken = targets.ndim == 1, set[str]()
+            self._input_names = _distinct(inputs, numbered("x", X.shape[1]), taken)
+            self._output_names = _distinct(outputs, numbered("y", Y.shape[1]), taken)
+        return np.asarray(X, float), np.asarray(Y, float)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.multi_output = True
         return tags
+
+
+def _without_mask(data: Any) -> Any:
+    return np.ma.filled(data, 0) if np.ma.isMaskedArray(data) else data
+
+
+def _with_masks(data: Any, checked: Any) -> Any:
+    """Return the data as it came if it may have had masks, for the library to refuse them."""
+    return data if np.ma.isMaskedArray(data) or isinstance(data, list | tuple) else checked
+
+
+def _distinct(given: list[Any], defaults: list[str], taken: set[str]) -> list[str]:
+    """Name the columns as given, or else by default, with primes to tell equal names apart."""
+    names = []
+    for name, default in zip_longest(given, defaults):
+        name = str(name) if isinstance(name, str) and name else default
+        while name in taken:
+            name += "′"
+        taken.add(name)
+        names.append(name)
+    return names

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -42,7 +43,7 @@ def fold_of_each_row(rows: int, folds: int, seed: int = 0) -> NDArray[np.int64]:
 
 
 def cross_validate(
-    train: Callable[[Floats, Floats], Network],
+    train: Callable[[Any, Any], Network],
     X: Any,
     Y: Any,
     folds: int = 5,
@@ -52,7 +53,8 @@ def cross_validate(
 ) -> Score:
     """Predict each fold by a network that `train` makes from the others.
 
-    The folds run through joblib, with the same result for any number of workers.
+    `train` gets its rows in the form of `X` and `Y`, with their names. The folds run through
+    joblib, with the same result for any number of workers.
 
     Examples
     --------
@@ -64,9 +66,12 @@ def cross_validate(
     """
     from joblib import Parallel, delayed
 
-    if not 2 <= folds <= len(X):
-        raise ValueError(f"folds must be from 2 to the number of rows, {len(X)}, not {folds}")
-    fold = fold_of_each_row(len(X), folds, seed)
+    rows, *others = lengths = [len(part) for table in (X, Y) for part in _parts(table).values()]
+    if any(length != rows for length in others):
+        raise ValueError(f"X and Y must have one number of rows throughout, not {lengths}")
+    if not 2 <= folds <= rows:
+        raise ValueError(f"folds must be from 2 to the number of rows, {rows}, not {folds}")
+    fold = fold_of_each_row(rows, folds, seed)
     jobs = (delayed(_predict_fold)(train, X, Y, fold == k) for k in range(folds))
     results = []
     for result in Parallel(n_jobs, return_as="generator")(jobs):
@@ -79,9 +84,24 @@ def cross_validate(
 
 
 def _predict_fold(
-    train: Callable[[Floats, Floats], Network], X: Floats, Y: Floats, held: NDArray[np.bool_]
+    train: Callable[[Any, Any], Network], X: Any, Y: Any, held: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """Return the held rows' targets and predictions, both in the order of the network's outputs."""
-    net = train(X[~held], Y[~held])
-    X, Y = as_examples(X[held], Y[held], net.inputs, net.outputs)
+    net = train(_take(X, ~held), _take(Y, ~held))
+    X, Y = as_examples(_take(X, held), _take(Y, held), net.inputs, net.outputs)
     return Y, net.predict(X, check=False)
+
+
+def _parts(table: Any) -> Mapping[Any, Any]:
+    """Return what has an item for each row: the columns of a dict or namedtuple, or the table."""
+    if isinstance(table, tuple) and hasattr(table, "_asdict"):
+        table = table._asdict()
+    return table if isinstance(table, Mapping) else {None: table}
+
+
+def _take(table: Any, chosen: NDArray[np.bool_]) -> Any:
+    taken = {
+        name: [*compress(part, chosen)] if isinstance(part, Sequence) else part[chosen]
+        for name, part in _parts(table).items()
+    }
+    return taken.get(None, taken)
