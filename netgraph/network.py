@@ -4,24 +4,27 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from importlib import import_module
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from netgraph.arrays import Floats, as_examples, as_row, as_rows, require_finite
 from netgraph.elements import Bias, Delay, Parameter, Summator, Synapse, TNetElement
+from netgraph.elements.group import GroupKind
+from netgraph.evaluation import independent_rows, through_time
 from netgraph.graph.diagnosis import NotFiniteError, blame, explain
+from netgraph.graph.editing import EditableGraph
 from netgraph.graph.losses import named_loss
-from netgraph.graph.walk import Walk, route_of
-from netgraph.graph.wiring import Graph, WiringError
+from netgraph.graph.passes import Pass
+from netgraph.graph.wiring import WiringError
+
+T = TypeVar("T")
 
 _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
 
-class Network(Graph):
+class Network(EditableGraph):
     """Elements wired into a directed graph. The same graph reversed computes the gradients.
 
     Attributes
@@ -45,8 +48,9 @@ class Network(Graph):
     def __init__(self) -> None:
         super().__init__()
         self.metadata: dict[str, Any] = {}
-        self._held: dict[Delay, float] = {}  # A delay that is missing holds its initial value.
-        self._latest: tuple[Walk, list[Delay]] | None = None
+        self.held: dict[Delay, float] = {}  # A delay that is missing holds its initial value.
+        self._latest: tuple[Pass, list[Delay]] | None = None
+        self._has_gone_back = False
 
     def neuron(
         self,
@@ -72,7 +76,7 @@ class Network(Graph):
             raise WiringError(f"{name!r} has {len(sources)} source(s) but {len(weights)} weight(s)")
         if name in self.groups:
             raise WiringError(f"the group name {name!r} is taken; choose another")
-        with self.all_or_nothing(), self.group(name, "neuron"):
+        with self.all_or_nothing(), self.group(name, GroupKind.NEURON):
             terms: list[TNetElement] = [
                 self.add(Synapse(weight, name=f"{name}.w{number}"), source)
                 for number, (weight, source) in enumerate(zip(weights, sources, strict=True), 1)
@@ -92,24 +96,25 @@ class Network(Graph):
         """Call every FAction on one row of inputs, and return the outputs. Delays step on."""
         inputs = as_row(x, self.inputs, "x").tolist()
         values, delays = self.store.as_list(), self.delays
-        self._latest = None
-        walk = Walk(route_of(self), values + inputs + (self.state.tolist() if delays else []))
-        self._latest = walk, [delay for delay in delays if delay not in self._held]
+        self._latest, self._has_gone_back = None, False
+        walk = Pass(self, values + inputs + (self.state.tolist() if delays else []))
+        self._latest = walk, [delay for delay in delays if delay not in self.held]
         if any(map(math.isnan, walk.outputs)):
             raise blame(self, walk) or NotFiniteError("a delay holds NaN; call net.reset()")
-        self._held = dict(zip(delays, walk.next_state, strict=True))
+        self.held = dict(zip(delays, walk.next_state, strict=True))
         return np.array(walk.outputs)
 
     def backward(self, duals: ArrayLike, advanced: ArrayLike | None = None) -> Floats:
         """Call every BAction for the latest `forward`, and return the duals of the inputs.
 
-        `duals` holds one signal per output, usually output minus target. With delays this is one
-        step of the dual graph, and `advanced` holds what each delay sent back from the next step.
+        `duals` holds one signal per output, usually output minus target. The weights are those
+        of that `forward`, even if they have been changed since. With delays this is one step of
+        the dual graph, and `advanced` holds what each delay sent back from the next step.
         """
         if self._latest is None:
             raise ValueError("call forward first: backward needs the signals of this graph")
         walk, at_start = self._latest
-        walk.has_gone_back = False
+        self._has_gone_back = False
         seeds = as_row(duals, self.outputs, "duals").tolist()
         later = [] if advanced is None else as_row(advanced, self.delays, "advanced").tolist()
         result = walk.backward(seeds, later)
@@ -118,7 +123,7 @@ class Network(Graph):
         for delay, dual in zip(self.delays, result.state, strict=True):
             if delay in at_start:
                 result.parameters[delay.parameters["initial"].slot] += dual
-        self.store.duals, walk.has_gone_back = result.parameters, True
+        self.store.duals, self._has_gone_back = result.parameters, True
         return np.array(result.inputs, dtype=float)
 
     @property
@@ -131,29 +136,29 @@ class Network(Graph):
         walk = self._latest[0] if self._latest else None
         if walk is None or walk.signals[: self.store.size] != self.store.as_list():
             return ()
-        return ("forward", "backward") if walk.has_gone_back else ("forward",)
+        return ("forward", "backward") if self._has_gone_back else ("forward",)
 
     @property
     def state(self) -> Floats:
         """What each of `delays` will put out in the next `forward`. Assign to set them all."""
-        return np.array([self._held.get(d, d.parameters["initial"].value) for d in self.delays])
+        return np.array([self.held.get(d, d.parameters["initial"].value) for d in self.delays])
 
     @state.setter
     def state(self, state: ArrayLike) -> None:
         held = as_row(state, self.delays, "state").tolist()
-        self._held = dict(zip(self.delays, held, strict=True))
+        self.held = dict(zip(self.delays, held, strict=True))
 
     def reset(self) -> None:
         """Return every delay to its initial value."""
-        self._held = {}
+        self.held = {}
 
     # Many rows, through the tapes. A NaN raises NotFiniteError, unless `check` is off.
 
     def predict(self, X: ArrayLike, *, check: bool = True) -> Floats:
         """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
         rows = as_rows(X, self.inputs, "X")
-        run: Callable[..., tuple[Floats, int]] = self._tape("predictor")
-        outputs, problems = run(self.store.values, rows)
+        build = through_time.predictor if self.delays else independent_rows.predictor
+        outputs, problems = self._tape(build)(self.store.values, rows)
         if problems:
             self._check(rows, outputs, check)
         return outputs
@@ -165,8 +170,10 @@ class Network(Graph):
         X, Y = as_examples(X, Y, self.inputs, self.outputs, classes=loss == "cross-entropy")
         has_mask = type(Y) is not np.ndarray
         targets = np.hstack([np.asarray(Y), np.ma.getmaskarray(Y)]) if has_mask else Y
+        build: Callable[..., Callable[..., tuple[Floats, int]]]
+        build = through_time.gradient if self.delays else independent_rows.gradient
         for guarded in (False, True):
-            run = self._tape("gradient", named_loss(loss), has_mask, guarded)
+            run = self._tape(build, named_loss(loss), has_mask, guarded)
             totals, problems = run(self.store.values, X, targets)
             if problems:
                 require_finite(X, "X")
@@ -185,10 +192,11 @@ class Network(Graph):
         X = as_rows(X, self.inputs, "X")
         columns = len(self.inputs if wrt == "inputs" else self.weight_slots)
         if not self.delays:
-            result, problems = self._tape("jacobian", wrt, False)(self.store.values, X)
+            build = independent_rows.jacobian
+            result, problems = self._tape(build, wrt, False)(self.store.values, X)
             if problems:
                 require_finite(X, "X")
-                result, problems = self._tape("jacobian", wrt, True)(self.store.values, X)
+                result, problems = self._tape(build, wrt, True)(self.store.values, X)
         elif wrt == "inputs":
             raise ValueError("wrt='inputs' is refused with delays: earlier rows' inputs count too")
         else:
@@ -207,7 +215,8 @@ class Network(Graph):
         size = max(_BLOCK_NUMBERS // max((outputs + delays) * (weights + delays), 1), 32)
         slices = [slice(start, start + size) for start in range(0, len(X), size)]
         if delays:
-            blocks = self._tape("jacobian_chain")(self.store.values, (X[rows] for rows in slices))
+            chain = self._tape(through_time.jacobian_chain)
+            blocks = chain(self.store.values, (X[rows] for rows in slices))
         else:
             blocks = (self.jacobian(X[rows], check=False) for rows in slices)
         return zip(slices, blocks, strict=True)
@@ -244,19 +253,14 @@ class Network(Graph):
         if check and len(suspects := _rows_where(np.isnan(results))):
             raise explain(self, X, suspects)
 
-    def _tape(self, *key: Any) -> Any:
-        """Return a cached tape. The key is the name of its builder, and then the settings."""
-        return self.recorded(key, partial(self._trace, *key))
+    def _tape(self, build: Callable[..., T], *settings: Any) -> T:
+        """Return what runs a tape, which is recorded when it is first needed."""
+        run: T = self.recorded((build, settings), self._record, build, settings)
+        return run
 
-    def _trace(self, builder: str, *settings: Any) -> Any:
+    def _record(self, build: Callable[..., T], settings: tuple[Any, ...]) -> T:
         self.require_outputs()
-        # These modules bring numba with them, so they load only now.
-        module = import_module(
-            "netgraph.evaluation.through_time"
-            if self.delays
-            else "netgraph.evaluation.independent_rows"
-        )
-        return getattr(module, builder)(self, *settings)
+        return build(self, *settings)
 
 
 def _rows_where(marked: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -2,17 +2,24 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from typing import Literal
 
-from netgraph.elements import Signal
+import numpy as np
+
+from netgraph.elements import Signal, TNetElement
 from netgraph.elements.parameter import SIMPLE_VALUES
 from netgraph.elements.purity import Surroundings
-from netgraph.graph.walk import ActionError, Duals, Walk, route_of
+from netgraph.graph.careful import ActionError, act
+from netgraph.graph.passes import Duals, Pass
 from netgraph.graph.wiring import Graph
 from netgraph.tape import Tape, Traced, TraceError, lift
+
+_PROBES = 0.3, -1.7, 12.9, -150.1  # Of both signs, near and far, and at no likely kink.
+_DUAL = 0.7
 
 
 class Trace:
@@ -57,7 +64,12 @@ class Trace:
         self.state = self.new_inputs(len(net.delays))
         outside = self.parameters + self.inputs + self.state
         with _explained():
-            self.walk = Walk(route_of(net), outside, partial(lift, tape), stand_ins=True)
+            self.walk = Pass(net, outside, partial(lift, tape), stand_ins=True)
+            for element in {(type(e), len(e.Prev)): e for e in self.walk.route.users_own}.values():
+                values = [parameter.value for parameter in element.parameters.values()]
+                points = ([x + k for k in range(len(element.Prev))] + values for x in _PROBES)
+                if found := disagreement(element, points):
+                    raise TraceError(f"cannot record a tape: {found}")
         self.outputs: list[Traced] = self.walk.outputs
         self.next_state: list[Traced] = self.walk.next_state
 
@@ -76,6 +88,41 @@ class Trace:
     def nodes(self, signals: Iterable[Signal]) -> list[int]:
         """Return the tape's node for each signal, which may be a plain number."""
         return [lift(self.tape, signal).node for signal in signals]
+
+
+def disagreement(element: TNetElement, points: Iterable[Sequence[float]]) -> str | None:
+    """Say where a user's actions give other numbers on a tape than in a walk.
+
+    They can if they test a signal's type, catch its refusals, or remember earlier calls.
+    """
+    tape, traced, walked = Tape(), element.stand_in(), element.stand_in()
+    nodes: list[int] = []
+    for point in points:
+        try:
+            if not nodes:
+                dual, *values = (Traced(tape, tape.input()) for _ in (_DUAL, *point))
+                traced.FOut, traced.BIn = lift(tape, traced.FAction(*values)), dual
+                nodes = [lift(tape, traced.FOut).node]
+                nodes += [lift(tape, sent).node for sent in traced.BAction(dual, *values)]
+        except Exception:  # Whatever needs the action that failed will say why.
+            if not nodes:
+                return None
+        try:
+            with np.errstate(all="ignore"):
+                walked.FOut, walked.BIn = float(act(walked, "FAction", point)), _DUAL
+                sent = act(walked, "BAction", (_DUAL, *point)) if nodes[1:] else ()
+        except ActionError:
+            continue
+        taped = tape.evaluate([_DUAL, *point], nodes)
+        for at, (a, b) in enumerate(zip(map(float, [walked.FOut, *sent]), taped, strict=False)):
+            if not (math.isclose(a, b, rel_tol=1e-6, abs_tol=1e-9) or (a != a and b != b)):
+                return (
+                    f"{'BAction' if at else 'FAction'} of {element.name!r} "
+                    f"({type(element).__name__}) gives {a:.8g} in the walk, but {b:.8g} on the "
+                    f"tape, at ({', '.join(f'{value:.6g}' for value in point[:6])}); an action may "
+                    "use only its arguments, arithmetic and NumPy"
+                )
+    return None
 
 
 @contextmanager

@@ -65,7 +65,7 @@ def compress(X: Floats) -> tuple[dict[int, Compression], Floats]:
 
 
 def add_compressions(net: ng.Network, x: Signals, found: dict[int, Compression]) -> Signals:
-    with net.group("compression", "scaling"):
+    with net.group("compression", ng.GroupKind.SCALING):
         return [found[i].add(net, s, f"c{i + 1}") if i in found else s for i, s in enumerate(x)]
 
 

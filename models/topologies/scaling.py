@@ -53,13 +53,13 @@ def in_user_units(
     def scaled(signal: ng.TNetElement, by: float) -> ng.TNetElement:
         return net.add(ng.Synapse(ng.Parameter(by, frozen=True), name=name("scale")), signal)
 
-    with net.group("input scaling", "scaling"):
+    with net.group("input scaling", ng.GroupKind.SCALING):
         signals = [
             scaled(shifted(s, -mean), 1 / spread)
             for s, mean, spread in zip(signals, *x, strict=True)
         ]
     signals = ng.include(net, core, signals, reserved=outputs)
-    with net.group("output scaling", "scaling"):
+    with net.group("output scaling", ng.GroupKind.SCALING):
         signals = [
             shifted(scaled(s, spread), mean) for s, mean, spread in zip(signals, *y, strict=True)
         ]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Container, Sequence
-from contextlib import ExitStack
+from collections.abc import Collection, Sequence
 
 from netgraph.elements import Input, Output, Parameter, TNetElement
+from netgraph.elements.group import Group
+from netgraph.graph.editing import EditableGraph
 from netgraph.graph.wiring import Graph, WiringError
+from netgraph.names import unused
 
 
 def include(
-    net: Graph, part: Graph, sources: Sequence[TNetElement], reserved: Collection[str] = ()
+    net: EditableGraph, part: Graph, sources: Sequence[TNetElement], reserved: Collection[str] = ()
 ) -> list[TNetElement]:
     """Copy `part` into `net`, fed by `sources` in place of its inputs. Return its output signals.
 
@@ -27,31 +29,24 @@ def include(
     """
     if len(sources) != len(part.inputs):
         raise WiringError(f"the part has {len(part.inputs)} input(s), not {len(sources)}")
-    for source in sources:
-        net._require_member(source)
+    net.require_members(sources)
+    groups: dict[Group | None, Group | None] = {None: net.open_group}
+    names: set[str] = set()
+    for group in dict.fromkeys(g for inner in part.groups.values() for g in inner.path):
+        names.add(name := unused(group.name, net.groups, names))
+        groups[group] = Group(name, group.kind, groups[group.parent])
     parameters = {}
     for key, old in list(part.parameters.items()):
-        key = _unused(key, net.parameters)
+        key = unused(key, net.parameters)
         parameters[old] = net.add_parameter(Parameter(old.value, old.name and key, old.frozen), key)
 
     copies: dict[TNetElement, TNetElement] = dict(zip(part.inputs, sources, strict=True))
-    inner = [element for element in part if not isinstance(element, (Input, Output))]
-    group_names = {group: _unused(name, net.groups) for name, group in part.groups.items()}
+    inner, names = [e for e in part if not isinstance(e, (Input, Output))], set()
     for element in inner:
-        twin = copies[element] = element.stand_in()
-        held = {role: parameters[old] for role, old in element.parameters.items()}
-        TNetElement.__init__(twin, parameters=held, name=_unused(element.name, net, reserved))
-        with ExitStack() as groups:
-            for group in element.group.path if element.group else ():
-                groups.enter_context(net.group(group_names[group], group.kind))
-            net._enter(twin)
+        names.add(name := unused(element.name, net, names, reserved))
+        copies[element] = element.copy(name, parameters)
+        copies[element].group = groups[element.group]
     for output in part.outputs:
         copies[output] = copies[output.Prev[0]]
-    net._wire_all({copies[e]: tuple(copies[source] for source in e.Prev) for e in inner})
+    net.assemble({copies[e]: [copies[source] for source in e.Prev] for e in inner})
     return [copies[output] for output in part.outputs]
-
-
-def _unused(name: str, *taken: Container[str]) -> str:
-    while any(name in names for names in taken):
-        name += "′"
-    return name

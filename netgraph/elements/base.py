@@ -6,12 +6,13 @@ import functools
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 from netgraph.elements.group import Group
-from netgraph.elements.parameter import Parameter, checked_name
+from netgraph.elements.parameter import Parameter
+from netgraph.names import checked_name, made_up_number
 
 Signal: TypeAlias = Any
 """A number in a walk, or a stand-in for one while a tape is recorded."""
@@ -69,7 +70,7 @@ class TNetElement(ABC):
             for role, value in (parameters or {}).items()
         }
         self._wiring: Wiring | None = None
-        self._sent: tuple[Signal, ...] | None = None
+        self._sent: Sequence[Signal] | None = None  # To each source, and then each parameter.
         self.group: Group | None = None
         self.FOut: Signal = None
         self.BIn: Signal = None
@@ -94,6 +95,11 @@ class TNetElement(ABC):
     def name(self) -> str:
         """The name given, or the one that the network chose; empty until then."""
         return self._name or ""
+
+    @property
+    def made_up_number(self) -> str:
+        """The number in a name that the network chose, such as ``tanh2``; else empty."""
+        return made_up_number(self.name, type(self).__name__.lower())
 
     @property
     def parameters(self) -> Mapping[str, Parameter]:
@@ -129,6 +135,20 @@ class TNetElement(ABC):
     @property
     def BOut(self) -> tuple[float, ...] | None:
         return None if self._sent is None else tuple(map(float, self._sent[: len(self.Prev)]))
+
+    def enclosing(self, kind: str) -> Group | None:
+        """Return the innermost group of a kind around the element."""
+        group = self.group
+        while group and group.kind != kind:
+            group = group.parent
+        return group
+
+    def copy(self, name: str | None, parameters: Mapping[Parameter, Parameter]) -> Self:
+        """Return a new element like this one, which holds the counterparts of its parameters."""
+        twin = self.stand_in()
+        held = {role: parameters[old] for role, old in self._parameters.items()}
+        TNetElement.__init__(twin, parameters=held, name=name)
+        return twin
 
     def stand_in(self) -> Self:
         """Return a twin whose signals can be overwritten without disturbing this element's."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import math
 from typing import TYPE_CHECKING
 
+from netgraph.names import checked_name
+
 if TYPE_CHECKING:
     from netgraph.elements.store import ParameterStore
 
@@ -83,9 +85,3 @@ class Parameter:
     def __repr__(self) -> str:
         name = f", name={self._name!r}" if self._name else ""
         return f"Parameter({self.value!r}{name}{', frozen=True' * self._frozen})"
-
-
-def checked_name(name: str | None) -> str | None:
-    if name is not None and not (isinstance(name, str) and name):
-        raise ValueError(f"a name must be text, and not empty: {name!r}")
-    return name

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from array import array
+from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -14,8 +16,10 @@ import numpy as np
 from netgraph.elements.base import TNetElement
 
 _WALKS_OWN = frozenset({"FOut", "BIn", "BOut", "Prev", "Next"})
+_UNNAMED = {"__call__", "__getitem__"}  # Code reaches these without naming them.
 _LIBRARIES = ("netgraph", "numpy", "scipy")  # Their functions give the same every time.
 _RANDOM = ("numpy.random", "random", "_random")
+_CONTAINERS = list, tuple, set, deque, array, bytearray
 _DEPTH = 8  # A property may make a new object each time, without end.
 
 
@@ -53,7 +57,7 @@ class Surroundings:
 
     def _follow(self, value: Any, names: frozenset[str], depth: int) -> None:
         """Watch whatever code that uses these `names` could read from `value`."""
-        if not depth or isinstance(value, Number | str | np.ndarray | None):
+        if not depth or isinstance(value, Number | str | None) or _is_array(value):
             return
         if (id(value), names) in self._seen:
             return
@@ -65,12 +69,12 @@ class Surroundings:
             if function.__module__.partition(".")[0] not in _LIBRARIES:
                 self._follow_function(function, owner, names, depth)
         elif isinstance(value, partial):
-            self._follow([value.func, value.args, value.keywords], names, depth - 1)
-        elif isinstance(value, Mapping | list | tuple):
+            self._watch(lambda: [value.func, value.args, value.keywords], names, depth)
+        elif isinstance(value, (Mapping, *_CONTAINERS)):
             for item in value.values() if isinstance(value, Mapping) else value:
                 self._follow(item, names, depth - 1)
         else:
-            for name in names - _WALKS_OWN:
+            for name in names - _WALKS_OWN | _UNNAMED:
                 if hasattr(type(value), name) or name in getattr(value, "__dict__", ()):
                     self._watch(partial(getattr, value, name, None), names, depth)
 
@@ -84,21 +88,28 @@ class Surroundings:
             return
         for name in names_in(function.__code__) & function.__globals__.keys():
             self._watch(partial(function.__globals__.get, name), names, depth)
+        if function.__defaults__ or function.__kwdefaults__:
+            self._watch(lambda: [function.__defaults__, function.__kwdefaults__], names, depth)
         for cell in function.__closure__ or ():
             self._watch(partial(getattr, cell, "cell_contents"), names, depth)
 
 
 def names_in(code: object) -> frozenset[str]:
-    """Return the globals and attributes that some code names."""
+    """Return the globals and attributes that some code names, as getattr's strings do too."""
     if not isinstance(code, CodeType):
         return frozenset()
-    return frozenset(code.co_names).union(*map(names_in, code.co_consts))
+    texts = [c for c in code.co_consts if isinstance(c, str) and "getattr" in code.co_names]
+    return frozenset([*code.co_names, *texts]).union(*map(names_in, code.co_consts))
 
 
 def _contents(value: Any) -> Any:
     """Return something that stays equal for as long as `value` holds the same."""
-    if isinstance(value, np.ndarray | float):
+    if isinstance(value, float) or _is_array(value):
         return np.asarray(value).tobytes()
     if isinstance(value, Mapping):
         return [(key, _contents(item)) for key, item in value.items()]
-    return [*map(_contents, value)] if isinstance(value, list | tuple) else value
+    return [*map(_contents, value)] if isinstance(value, _CONTAINERS) else value
+
+
+def _is_array(value: Any) -> bool:
+    return hasattr(type(value), "__array__")

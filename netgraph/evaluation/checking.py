@@ -10,9 +10,10 @@ from numpy.typing import ArrayLike
 
 from netgraph.arrays import as_rows, require_finite
 from netgraph.elements import TNetElement
-from netgraph.graph.walk import Walk, act, route_of
+from netgraph.graph.careful import act
+from netgraph.graph.passes import Pass
 from netgraph.graph.wiring import Graph
-from netgraph.tape import Tape, Traced, lift
+from netgraph.trace import disagreement
 
 _DUAL = 0.7  # Not 1, which would hide a BAction that forgets to multiply by it.
 _ROWS = 4
@@ -46,17 +47,17 @@ def check_gradients(net: Graph, X: ArrayLike | None = None, tolerance: float = 1
     values = net.store.as_list()
     for number, row in enumerate(rows.tolist()):
         state = random.normal(size=len(net.delays)).tolist()
-        walk = Walk(route_of(net), values + row + state, stand_ins=True)
+        walk = Pass(net, values + row + state, stand_ins=True)
         walk.backward([1.0] * len(net.outputs))  # Refuses a BAction of the wrong shape.
-        for element, place, _ in walk.steps_back:
-            received = walk.received[place]
+        for original, element in reversed(walk.twins.items()):
+            received = walk.received(original)
             signals = len(received) - len(element.parameters)
             nearby = random.uniform(0.2, 1.5, signals) * (-1) ** number
             with np.errstate(all="ignore"):
                 for point in (received, [*nearby, *received[signals:]]):
                     _check(element, [*map(np.float64, point)], tolerance)
-                    if not element.is_built_in():
-                        _compare_with_tape(element, [*map(np.float64, point)], tolerance)
+                    if not element.is_built_in() and (found := disagreement(element, [point])):
+                        raise GradientError(found, element.name)
 
 
 def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
@@ -83,26 +84,6 @@ def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) 
                     f"at ({_shown(point)})",
                     element.name,
                 )
-
-
-def _compare_with_tape(element: TNetElement, point: Sequence[np.float64], tolerance: float) -> None:
-    tape, twin = Tape(), element.stand_in()
-    dual, *values = (Traced(tape, tape.input()) for _ in (_DUAL, *point))
-    try:
-        twin.FOut, twin.BIn = lift(tape, twin.FAction(*values)), dual
-        nodes = [lift(tape, signal).node for signal in (twin.FOut, *twin.BAction(dual, *values))]
-    except Exception:  # Whatever needs a tape will refuse this element, and say why.
-        return
-    element.FOut, element.BIn = float(act(element, "FAction", point)), _DUAL
-    walked = [element.FOut, *act(element, "BAction", (_DUAL, *point))]
-    for at, taped in enumerate(tape.evaluate([_DUAL, *point], nodes)):
-        if not np.isclose(float(walked[at]), taped, tolerance, 1e-12, equal_nan=True):
-            raise GradientError(
-                f"{'BAction' if at else 'FAction'} of {element.name!r} ({type(element).__name__}) "
-                f"gives {float(walked[at]):.8g} in the walk, but {taped:.8g} on the tape, at "
-                f"({_shown(point)}); an action may use only its arguments, arithmetic and NumPy",
-                element.name,
-            )
 
 
 def _shown(point: Sequence[np.float64]) -> str:

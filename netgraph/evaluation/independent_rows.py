@@ -6,17 +6,17 @@ its result with the kernel's flags. Networks with delays use `through_time` inst
 
 from __future__ import annotations
 
+from netgraph import kernels
 from netgraph.elements import Signal
 from netgraph.graph.losses import Loss, masked
-from netgraph.graph.walk import SILENT, Duals
+from netgraph.graph.passes import SILENT, Duals
 from netgraph.graph.wiring import Graph
-from netgraph.kernels.runners import RowResults, RowTotals
 from netgraph.trace import Trace
 
 
-def predictor(net: Graph) -> RowResults:
+def predictor(net: Graph) -> kernels.RowResults:
     trace = Trace(net)
-    return RowResults(trace.tape, trace.nodes(trace.outputs))
+    return kernels.RowResults(trace.tape, trace.nodes(trace.outputs))
 
 
 def trace_error(
@@ -32,14 +32,14 @@ def trace_error(
     return trace, error, trace.backward(seeds, trace.new_inputs(len(net.delays)), guarded)
 
 
-def gradient(net: Graph, loss: Loss, has_mask: bool, guarded: bool) -> RowTotals:
+def gradient(net: Graph, loss: Loss, has_mask: bool, guarded: bool) -> kernels.RowTotals:
     """The totals are the error, then its derivative by each weight."""
     trace, error, duals = trace_error(net, loss, has_mask, guarded)
     by_weights = [duals.parameters[slot] for slot in net.weight_slots]
-    return RowTotals(trace.tape, trace.nodes([error, *by_weights]))
+    return kernels.RowTotals(trace.tape, trace.nodes([error, *by_weights]))
 
 
-def jacobian(net: Graph, wrt: str, guarded: bool) -> RowResults:
+def jacobian(net: Graph, wrt: str, guarded: bool) -> kernels.RowResults:
     """The results are the derivatives of each output in turn, from one dual walk for each.
 
     Delays add their next values to the outputs, and their held values to the weights.
@@ -52,4 +52,4 @@ def jacobian(net: Graph, wrt: str, guarded: bool) -> RowResults:
         duals = trace.backward(seeds[:outputs], seeds[outputs:], guarded)
         by_weights = [duals.parameters[slot] for slot in slots]
         derivatives += duals.inputs if wrt == "inputs" else by_weights + duals.state
-    return RowResults(trace.tape, trace.nodes(derivatives))
+    return kernels.RowResults(trace.tape, trace.nodes(derivatives))

@@ -12,17 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from netgraph import kernels
 from netgraph.arrays import Floats
 from netgraph.evaluation import independent_rows
 from netgraph.graph.losses import Loss
 from netgraph.graph.wiring import Graph
-from netgraph.kernels.sequential import Scan, chain_steps
 from netgraph.trace import Trace
 
 
 def predictor(net: Graph) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]]:
     trace, initial = Trace(net), _initial_slots(net)
-    scan = Scan(trace.tape, trace.nodes(trace.outputs), trace.nodes(trace.next_state))
+    scan = kernels.Scan(trace.tape, trace.nodes(trace.outputs), trace.nodes(trace.next_state))
     return lambda values, X: scan(values, X, values[initial])
 
 
@@ -37,7 +37,7 @@ def gradient(
     )
     trace, _, duals = independent_rows.trace_error(net, loss, has_mask, guarded)
     advanced = trace.made_inputs[-len(initial) :]
-    scan_back = Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
+    scan_back = kernels.Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
     trained_delays, their_weights = np.equal.outer(initial, net.weight_slots).nonzero()
 
     def run(values: Floats, X: NDArray[Any], Y: NDArray[Any]) -> tuple[Floats, int]:
@@ -67,7 +67,7 @@ def jacobian_chain(net: Graph) -> Callable[[Floats, Iterable[NDArray[Any]]], Ite
             held, _ = scan(values, X, state)
             steps, _ = one_step(values, np.hstack([X, held]))
             chained = np.empty((len(X), outputs * len(slots)))
-            chain_steps(steps, outputs, state_by_weights, chained)
+            kernels.chain_steps(steps, outputs, state_by_weights, chained)
             yield chained.reshape(len(X), outputs, len(slots))
 
     return run
@@ -77,6 +77,6 @@ def _initial_slots(net: Graph) -> NDArray[np.intp]:
     return np.array([delay.parameters["initial"].slot for delay in net.delays])
 
 
-def _state_scan(net: Graph) -> Scan:
+def _state_scan(net: Graph) -> kernels.Scan:
     trace = Trace(net)
-    return Scan(trace.tape, trace.nodes(trace.state), trace.nodes(trace.next_state))
+    return kernels.Scan(trace.tape, trace.nodes(trace.state), trace.nodes(trace.next_state))

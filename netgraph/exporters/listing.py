@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from itertools import accumulate
 
 from netgraph.elements import TNetElement
+from netgraph.elements.group import GroupKind
 from netgraph.exporters.lines import as_line
 from netgraph.exporters.terms import Terms
 from netgraph.exporters.zeros import PrunedTape
@@ -36,12 +37,12 @@ class Listing:
         net.require_outputs()
         self.net, trace = net, Trace(net, "all", PrunedTape())
         self._tape = trace.tape
-        self._nodes = {e: trace.walk.signals[at].node for e, at, _ in trace.walk.route.forward}
+        self._nodes = {e: trace.walk.signal(e).node for e in trace.walk.route.order}
         self._elements = list(self._nodes)
         self._last_nodes = list(accumulate(self._nodes.values(), max))
 
         standardised, outputs = self._standardised_inputs(), trace.nodes(trace.outputs)
-        if any(group.kind == "scaling" for group in net.groups.values()):
+        if net.is_scaled:
             outputs = [as_line(trace.tape, node, standardised) for node in outputs]
         self._landmarks = self._neurons() | standardised
         self.terms = Terms(trace.tape, outputs + trace.nodes(trace.next_state), self._landmarks)
@@ -72,9 +73,11 @@ class Listing:
         """Name the signal of each neuron after its group, and that of a pair after its product."""
         names = {}
         for group in self.net.groups.values():
-            if group.kind in ("neuron", "pair"):
+            if group.kind in (GroupKind.NEURON, GroupKind.PAIR):
                 last = max(group.elements, key=self._nodes.__getitem__)
-                names[self._nodes[last]] = group.name if group.kind == "neuron" else last.name
+                names[self._nodes[last]] = (
+                    group.name if group.kind == GroupKind.NEURON else last.name
+                )
         return names
 
     def _standardised_inputs(self) -> dict[int, str]:
@@ -83,7 +86,10 @@ class Listing:
         for start in self.net.inputs:
             element: TNetElement = start
             while len(after := element.Next) == 1 and after[0].group:
-                if after[0].group.kind != "scaling" or self._nodes[after[0]] < self._nodes[element]:
+                if (
+                    after[0].group.kind != GroupKind.SCALING
+                    or self._nodes[after[0]] < self._nodes[element]
+                ):
                     break
                 if element.group not in (start.group, after[0].group):
                     break

@@ -1,1 +1,1 @@
-"""Wiring, the dual graph, and the two walks. Read `dual` and then `walk`."""
+"""A graph of elements and its dual. Read `dual` and then `walk`: the rest is their bookkeeping."""

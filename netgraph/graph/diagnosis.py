@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from itertools import compress
 from typing import Any
 
-import networkx as nx
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.elements import TNetElement
-from netgraph.graph.walk import Walk, route_of
+from netgraph.graph.passes import Pass
+from netgraph.graph.paths import feeding
 from netgraph.graph.wiring import Graph
 
 
@@ -32,13 +32,13 @@ class NotFiniteError(ValueError):
         self.element, self.row = element, row
 
 
-def blame(net: Graph, walk: Walk, row: int | None = None) -> NotFiniteError | None:
+def blame(net: Graph, walk: Pass, row: int | None = None) -> NotFiniteError | None:
     """Return an error that names the first element of a walk to give NaN, or else infinity."""
-    fed = _feeding_outputs(net)
+    fed = feeding(net.outputs)
     for is_bad in (math.isnan, math.isinf):
-        for element, place, _ in walk.route.forward:
-            if element in fed and is_bad(walk.signals[place]):
-                return _error("FAction", element, walk.signals[place], walk.received[place], row)
+        for element in walk.route.order:
+            if element in fed and is_bad(signal := walk.signal(element)):
+                return _error("FAction", element, signal, walk.received(element), row)
     return None
 
 
@@ -56,35 +56,31 @@ def explain(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> NotFinit
     return NotFiniteError("the sums overflowed: scale the data down, or start from smaller weights")
 
 
-def _blame_dual(walk: Walk, row: int) -> NotFiniteError | None:
+def _blame_dual(walk: Pass, row: int) -> NotFiniteError | None:
     route = walk.route
     duals = walk.backward([1.0] * len(route.outputs), [1.0] * len(route.next_state), guarded=True)
     if not all(map(math.isfinite, duals.parameters + duals.inputs + duals.state)):
-        for element, place, _ in walk.steps_back:
+        for element in reversed(route.order):
             matters = [True] * len(element.Prev) + [
                 not p.frozen for p in element.parameters.values()
             ]
-            for signal in compress(element._sent or (), matters):
+            for signal in compress(walk.twins[element]._sent or (), matters):
                 if not math.isfinite(signal):
-                    return _error("BAction", element, signal, walk.received[place], row)
+                    return _error("BAction", element, signal, walk.received(element), row)
     return None
 
 
-def _walks(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> Iterator[tuple[int, Walk]]:
+def _walks(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> Iterator[tuple[int, Pass]]:
     values = net.store.as_list()
     state = [delay.parameters["initial"].value for delay in net.delays]
     for row in suspects[:1].tolist():
         # With delays, the trouble may have begun in an earlier step.
         for step in range(0 if state else row, row + 1):
             outside = values + X[step].astype(float).tolist() + state
-            walk = Walk(route_of(net), outside, stand_ins=True)
+            walk = Pass(net, outside, stand_ins=True)
             state = walk.next_state
             if step == row or not all(map(math.isfinite, state)):
                 yield step, walk
-
-
-def _feeding_outputs(net: Graph) -> set[TNetElement]:
-    return {element for layer in nx.bfs_layers(net.dual, net.outputs) for element in layer}
 
 
 def _error(

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import functools
 import inspect
-from contextlib import nullcontext
 from typing import Any
 
 from netgraph.elements import Parameter, TNetElement
-from netgraph.elements.group import MAX_GROUP_DEPTH, Group
+from netgraph.elements.group import Group
 from netgraph.elements.purity import names_in
 from netgraph.fields import field
-from netgraph.graph.walk import require_acyclic
 from netgraph.network import Network
 
 
@@ -23,7 +21,7 @@ def describe(net: Network) -> dict[str, Any]:
     ]
     groups = [
         _without_defaults(name=group.name, kind=group.kind, parent=_name(group.parent))
-        for group in dict.fromkeys(g for group in net.groups.values() for g in group.path)
+        for group in dict.fromkeys(g for e in net if e.group for g in e.group.path)
     ]
     elements, classes = [], dict[str, type]()
     for element in net.elements:
@@ -43,7 +41,7 @@ def describe(net: Network) -> dict[str, Any]:
             group=_name(element.group),
         )
         elements.append(entry)
-    state = {delay.name: net._held[delay] for delay in net.delays if delay in net._held}
+    state = {delay.name: net.held[delay] for delay in net.delays if delay in net.held}
     return {
         "metadata": net.metadata,
         "parameters": parameters,
@@ -62,29 +60,31 @@ def rebuild(document: dict[str, Any]) -> Network:
         value, frozen = field(entry, "value", int | float), field(entry, "frozen", bool, False)
         net.add_parameter(Parameter(value, name, frozen), key)
 
+    groups: dict[str, Group] = {}
     for entry in field(document, "groups", list):
-        name, parent = field(entry, "name", str), field(entry, "parent", str, None)
-        outer = None if parent is None else _named(net.groups, parent, "group")
-        if name in net.groups or (outer and len(outer.path) == MAX_GROUP_DEPTH):
-            raise ValueError(f"the group {name!r} is repeated, or nested too deep")
-        net._groups[name] = Group(name, field(entry, "kind", str, ""), outer)
+        if (name := field(entry, "name", str)) in groups:
+            raise ValueError(f"the group {name!r} is repeated")
+        groups[name] = Group(name, field(entry, "kind", str, ""), _group(entry, "parent", groups))
 
     sources = {}
     for entry in field(document, "elements", list):
-        element, group = _element(entry, net), field(entry, "group", str, None)
-        with nullcontext() if group is None else net.group(_named(net.groups, group, "group").name):
-            net._enter(element)
-        sources[element] = field(entry, "sources", list, [])
+        element = _element(entry, net)
+        element.group, sources[element] = (
+            _group(entry, "group", groups),
+            field(entry, "sources", list, []),
+        )
     elements = {element.name: element for element in sources}
-    net._wire_all(
-        {e: tuple(_named(elements, name, "element") for name in sources[e]) for e in sources}
-    )
-    require_acyclic(net)
+    net.assemble({e: [_named(elements, name, "element") for name in sources[e]] for e in sources})
 
     state, delays = field(document, "state", dict), {delay.name: delay for delay in net.delays}
     for name in state:
-        net._held[_named(delays, name, "delay")] = Parameter(field(state, name, int | float)).value
+        net.held[_named(delays, name, "delay")] = Parameter(field(state, name, int | float)).value
     return net
+
+
+def _group(entry: Any, key: str, groups: dict[str, Group]) -> Any:
+    name = field(entry, key, str, None)
+    return None if name is None else _named(groups, name, "group")
 
 
 def _element(entry: Any, net: Network) -> TNetElement:

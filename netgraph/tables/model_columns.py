@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
@@ -12,6 +11,7 @@ import pandas as pd
 
 from netgraph.arrays import Floats
 from netgraph.fields import field
+from netgraph.names import are_made_up
 from netgraph.network import Network
 from netgraph.tables.columns import choose_columns, complete_rows, match_columns
 from netgraph.tables.reader import TableError
@@ -56,7 +56,7 @@ class Columns:
         """Return what was saved with a network, or else go by the names of its terminals."""
         if "columns" not in net.metadata:
             inputs, targets = ([end.name for end in ends] for ends in (net.inputs, net.outputs))
-            made_up = all(re.fullmatch(r"x\d*", name) for name in inputs)
+            made_up = are_made_up(inputs)
             return cls(inputs, targets, not made_up or {*inputs} <= {*table.columns}, None)
         saved = field(net.metadata, "columns", dict)
         kinds = {"inputs": list, "targets": list, "named": bool, "lags": int}

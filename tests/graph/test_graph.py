@@ -193,3 +193,28 @@ def test_an_elements_own_attributes_reach_its_parameters(net):
     net["w"].weight = 1
     net["w"].frozen = True
     assert net.predict([[2]]) == 6 and net["w"].weight == 1 and len(net.weights) == 0
+
+
+def test_the_networkx_views_follow_edits_and_refuse_their_own():
+    net = ng.Network()
+    graph, dual, x = net.graph, net.dual, net.input("x")
+    square = net.add(ng.Multiplier(), x, x)
+    assert list(graph.edges) == [(x, square, 0), (x, square, 1)]
+    assert list(dual.successors(square)) == [x] and nx.has_path(dual, square, x)
+    assert list(nx.topological_sort(graph.copy())) == [x, square]
+    with pytest.raises(nx.NetworkXError):
+        graph.remove_node(x)
+
+
+def test_assembling_takes_any_order_and_is_all_or_nothing():
+    net = ng.Network()
+    x, total, delay, group = net.input("x"), ng.Summator(), ng.Delay(), ng.Group("loop", "layer")
+    with pytest.raises(ng.WiringError, match="has no Delay"):
+        net.assemble({total: [x, total]})
+    with pytest.raises(ng.WiringError, match="taken"):
+        net.assemble({ng.Tanh(): [x], ng.Sin(name="x"): [x]})
+    assert len(net) == 1
+    total.group = delay.group = group
+    net.assemble({ng.Output(name="y"): [total], total: [x, delay], delay: [total]})
+    assert net.predict([1, 2, 3]).ravel().tolist() == [1, 3, 6]
+    assert net.groups["loop"].elements == (total, delay)

@@ -1,11 +1,16 @@
 """The walk, the tape and NumPy give one answer, or tracing refuses."""
 
+import math
 import operator
 import random
 import runpy
 import sys
+from collections import deque
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.special
 from hypothesis import given, settings, strategies as st
@@ -286,3 +291,57 @@ def test_two_classes_of_one_name_are_not_saved_as_one(tmp_path):
     net.output("z", net.add(scaler(3), net["x0"]))
     with pytest.raises(ValueError, match="two classes"):
         ng.save(net, tmp_path / "model.json")
+
+
+def _swallows(x):
+    try:
+        return math.sqrt(x)
+    except Exception:
+        return 0.0
+
+
+@pytest.mark.parametrize("function", [_swallows, lambda x: x if isinstance(x, float) else -x])
+def test_an_element_that_acts_otherwise_on_a_tape_is_refused(function):
+    with pytest.raises(ng.TraceError, match="in the walk, but"):
+        single(Anything(function)).predict([1.0])
+
+
+def test_an_element_that_remembers_earlier_rows_is_refused():
+    class Smoother(ng.Converter):
+        last = 0.0
+
+        def FAction(self, x):
+            self.last = (self.last + x) / 2
+            return self.last
+
+        def BAction(self, dual, x):
+            return (dual / 2,)
+
+    with pytest.raises(ng.TraceError, match="in the walk, but"):
+        single(Smoother()).predict([1.0, 2.0])
+
+
+def test_a_tape_follows_settings_in_any_container():
+    class Scaler:
+        k = 1.0
+
+        def __call__(self, x):
+            return self.k * x
+
+    series, scaler, table = pd.Series({"k": 1.0}), Scaler(), {"k": 1.0}
+    config, queue = SimpleNamespace(gain=1.0), deque([1.0])
+    lookup = partial(lambda table, x: table["k"] * x, table)
+    net = single(
+        Anything(lambda x: lookup(scaler(x)) * series["k"] * getattr(config, "gain") * queue[0])  # noqa: B009
+    )
+    changes = [
+        lambda: series.update({"k": 2.0}),
+        lambda: setattr(scaler, "k", 2.0),
+        lambda: table.update(k=2.0),
+        lambda: setattr(config, "gain", 2.0),
+        lambda: queue.appendleft(2.0),
+    ]
+    for count, change in enumerate(changes):
+        assert net.predict([1.0]) == 2**count
+        change()
+    assert net.predict([1.0]) == 32

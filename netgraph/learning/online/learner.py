@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from netgraph.arrays import Floats, as_example, as_examples, as_row, has_targets, require_finite
 from netgraph.elements.purity import Surroundings
 from netgraph.graph.diagnosis import blame
-from netgraph.graph.walk import Walk, route_of
+from netgraph.graph.passes import Pass
 from netgraph.learning.history import DivergenceError
 from netgraph.learning.online import kernel
 from netgraph.learning.online.kernel import learn
@@ -266,7 +266,7 @@ class OnlineLearner:
         net, step, cause = self._network, self.steps + 1, None
         if status == kernel.BAD_PREDICTION:
             outside = [*net.store.as_list(), *x, *net.state]
-            cause = blame(net, Walk(route_of(net), [*map(float, outside)], stand_ins=True))
+            cause = blame(net, Pass(net, [*map(float, outside)], stand_ins=True))
         return DivergenceError(
             f"learning diverged at step {step}{f': {cause}' if cause else ''}. The network keeps "
             f"its last finite weights; scale the data, or use a rate below {self.rate:g}",

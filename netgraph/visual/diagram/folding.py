@@ -20,7 +20,8 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
-from netgraph.graph.wiring import Graph, Group
+from netgraph.elements.group import Group, GroupKind
+from netgraph.graph.wiring import Graph
 from netgraph.visual.layout.ranking import earliest_columns, without_loops
 
 _LAYER_COUNTS = 8, 6, 4  # Layers are merged until there are this few, and few arcs between them.
@@ -32,7 +33,7 @@ class Unit:
     """One node of a picture: an element, or several folded together."""
 
     id: str
-    kind: str  # "element", "scaling", "neuron" or "layer".
+    kind: str  # "element", or a GroupKind.
     elements: list[TNetElement]
     frames: tuple[Group, ...] = ()
     name: str = ""
@@ -74,7 +75,7 @@ def as_neurons(net: Graph) -> Sketch:
     """One unit for each neuron, whether it is a group or only looks like one."""
     keys = _scaling_keys(net)
     for element in net.elements:
-        if element not in keys and (group := _enclosing(element, "neuron")):
+        if element not in keys and (group := element.enclosing(GroupKind.NEURON)):
             keys[element] = "neuron", group
     # A summator joins the converter that it feeds; then synapses and biases join their consumer.
     grouped = set(keys)
@@ -96,7 +97,7 @@ def as_layers(neurons: Sketch) -> Sketch:
         if isinstance(element, (Input, Output)):
             layers["inputs" if isinstance(element, Input) else "outputs"].append(unit)
         else:
-            group = _enclosing(element, "scaling") or _enclosing(element, "layer")
+            group = element.enclosing(GroupKind.SCALING) or element.enclosing(GroupKind.LAYER)
             layers[group or depth[unit]].append(unit)
 
     for count in _LAYER_COUNTS:
@@ -142,22 +143,14 @@ def _depths(sketch: Sketch) -> dict[Unit, int]:
     return earliest_columns(without_loops(sketch.units, arcs, delays), {}, {})
 
 
-def _enclosing(element: TNetElement, kind: str) -> Group | None:
-    """Return the innermost group of a kind around an element."""
-    group: Group | None = element.group
-    while group and group.kind != kind:
-        group = group.parent
-    return group
-
-
 def _scaling_keys(net: Graph) -> dict[TNetElement, tuple[str, Hashable]]:
     """Give one key to the connected elements of scaling groups: those of one column."""
-    scaling = {e: group for e in net.elements if (group := _enclosing(e, "scaling"))}
+    scaling = {e: group for e in net.elements if (group := e.enclosing(GroupKind.SCALING))}
     columns = nx.utils.UnionFind(scaling)
     for element, group in scaling.items():
         follows = len(element.Prev) == 1 and element.Prev[0] in scaling  # Perhaps another group.
         columns.union(element, *(s for s in element.Prev if follows or scaling.get(s) is group))
-    return {element: ("scaling", columns[element]) for element in scaling}
+    return {element: (GroupKind.SCALING, columns[element]) for element in scaling}
 
 
 def _sketch(net: Graph, detail: str, keys: Mapping[TNetElement, tuple[str, Hashable]]) -> Sketch:
@@ -173,8 +166,8 @@ def _sketch(net: Graph, detail: str, keys: Mapping[TNetElement, tuple[str, Hasha
             name = ""
             if isinstance(owner, Group):
                 frames, name = owner.path[:-1], owner.name
-            if kind == "scaling":
-                frames = tuple(group for group in frames if group.kind != "scaling")
+            if kind == GroupKind.SCALING:
+                frames = tuple(group for group in frames if group.kind != kind)
             units[key] = Unit(f"{kind[0]}{number}", kind, [], frames, name)
         unit_of[element] = units[key]
         units[key].elements.append(element)

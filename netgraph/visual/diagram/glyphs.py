@@ -11,7 +11,6 @@ from typing import NamedTuple
 from netgraph.elements import (
     Bias,
     Converter,
-    Delay,
     Exponentiation,
     Input,
     Multiplier,
@@ -21,7 +20,8 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
-from netgraph.elements.links import Terminal
+from netgraph.elements.group import GroupKind
+from netgraph.graph.dual import DUALITY, role_of
 from netgraph.graph.wiring import Graph
 from netgraph.visual.diagram.folding import Link, Unit
 from netgraph.visual.diagram.naming import (
@@ -46,40 +46,36 @@ class Style(NamedTuple):
     fill: str
     shape: str
     meaning: str
-    dual_shape: str
-    dual_meaning: str
 
 
 # The fills are tints of Okabe and Ito's palette for colour-blind readers.
-STYLES = {
-    "terminal": Style("#ffffff", "pill", "input, output", "pill", "derivative of the error E"),
-    "synapse": Style("#bfe1f6", "right", "synapse", "left", "synapse: the same gain"),
-    "bias": Style("#e3e6ea", "slanted", "bias", "slanted", "bias"),
-    "summator": Style("#f9e97a", "circle", "summator", "dot", "branch point, was a summator"),
-    "branch": Style("#f9e97a", "dot", "branch point", "circle", "summator, was a branch point"),
-    "converter": Style("#9fdcc4", "box", "converter", "left", "converter: a gain f′(x)"),
-    "multiplier": Style(
-        "#f6b779", "diamond", "multiplier", "diamond", "multiplier: a gain by the other factors"
-    ),
-    "delay": Style("#e6bcd5", "square", "delay", "square", "advance, was a delay"),
-    "other": Style("#d3cdf2", "octagon", "other element", "octagon", "gain by each derivative"),
-    "scaling": Style("#f1f2f4", "hexagon", "fixed scaling", "hexagon", "fixed scaling"),
-    "neuron": Style("#9fdcc4", "rounded", "neuron", "rounded", "neuron: a sum, then a gain"),
-    "linear": Style("#f9e97a", "pill", "linear neuron", "pill", "linear neuron"),
-    "layer": Style("#dcebf7", "stack", "folded layer", "stack", "folded layer"),
+STYLES: dict[str, Style] = {
+    "terminal": Style("#ffffff", "pill", "input, output"),
+    "synapse": Style("#bfe1f6", "right", "synapse"),
+    "bias": Style("#e3e6ea", "slanted", "bias"),
+    "summator": Style("#f9e97a", "circle", "summator"),
+    "branch point": Style("#f9e97a", "dot", "branch point"),
+    "converter": Style("#9fdcc4", "box", "converter"),
+    "gain": Style("#9fdcc4", "right", "gain"),
+    "multiplier": Style("#f6b779", "diamond", "multiplier"),
+    "delay": Style("#e6bcd5", "square", "delay"),
+    "advance": Style("#e6bcd5", "square", "advance"),
+    "other": Style("#d3cdf2", "octagon", "other element"),
+    GroupKind.SCALING: Style("#f1f2f4", "hexagon", "fixed scaling"),
+    GroupKind.NEURON: Style("#9fdcc4", "rounded", "neuron"),
+    "linear": Style("#f9e97a", "pill", "linear neuron"),
+    GroupKind.LAYER: Style("#dcebf7", "stack", "folded layer"),
 }
-_KINDS = {
-    (Terminal,): "terminal",
-    (Synapse,): "synapse",
-    (Bias,): "bias",
-    (Summator,): "summator",
-    (Multiplier,): "multiplier",
-    (Delay,): "delay",
-    (Converter,): "converter",
+_DUAL_MEANINGS = {  # For the kinds that keep their shape, but not their work.
+    "terminal": "derivative of the error E",
+    "synapse": "synapse: the same gain",
+    "multiplier": "multiplier: a gain by the other factors",
+    "other": "gain by each derivative",
+    "neuron": "neuron: a sum, then a gain",
 }
-_DUAL_SYMBOLS = {"summator": "", "delay": "z⁺¹"}  # The others get a prime.
+_BARE_SYMBOLS = {"branch point": "", "advance": "z⁺¹"}  # Any other symbol gets a prime.
 FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 30}
-_MARGINS = {"synapse": 20, "bias": 24, "converter": 22, "scaling": 20}
+_MARGINS = {"synapse": 20, "bias": 24, "converter": 22, GroupKind.SCALING: 20}
 
 
 class Note(NamedTuple):
@@ -123,12 +119,12 @@ class Labeller:
         element = unit.exit
         if unit.kind == "element":
             glyph = self._element(element, dual, numbers)
-        elif unit.kind == "scaling":
+        elif unit.kind == GroupKind.SCALING:
             last = [symbol_of(e) for e in unit.elements if isinstance(e, Converter)][-1:]
-            glyph = Glyph("scaling", ", ".join(["scale", *last]))
+            glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]))
         else:
             glyph = _neuron(unit, dual)
-        if unit.kind != "scaling":
+        if unit.kind != GroupKind.SCALING:
             held = [p for member in unit.elements for p in member.parameters.values()]
             glyph.frozen = bool(held) and all(p.frozen for p in held)
             glyph.frozen &= glyph.kind not in ("delay", "converter") or not is_implied(element)
@@ -141,7 +137,7 @@ class Labeller:
         return glyph
 
     def _element(self, element: TNetElement, dual: bool, numbers: Collection[str]) -> Glyph:
-        kind = kind_of(type(element))
+        kind = role_of(type(element))
         glyph = Glyph(kind, "", caption=given_name(element))
         held = {self._name(element, role): p for role, p in element.parameters.items()}
         if kind == "terminal":
@@ -157,7 +153,7 @@ class Labeller:
         else:
             glyph.text = primed(symbol_of(element), dual)
             if dual:
-                glyph.text = _DUAL_SYMBOLS.get(kind, glyph.text)
+                glyph.text = _BARE_SYMBOLS.get(_dual_kind(kind), glyph.text)
             if naming_group(element):
                 glyph.caption = ""
             for name, p in held.items():
@@ -186,9 +182,20 @@ class Labeller:
         return printable(role)
 
 
-def kind_of(cls: type[TNetElement]) -> str:
-    """Return the key in STYLES of a class of elements."""
-    return next((kind for classes, kind in _KINDS.items() if issubclass(cls, classes)), "other")
+def _dual_kind(kind: str) -> str:
+    return DUALITY[kind].role if kind in DUALITY else kind
+
+
+def shape_of(kind: str, dual: bool) -> str:
+    """Return a node's outline. In the dual graph, what points along the arcs turns round."""
+    return STYLES[_dual_kind(kind)].shape.replace("right", "left") if dual else STYLES[kind].shape
+
+
+def meaning_of(kind: str, dual: bool) -> str:
+    """Return a node's entry in the key."""
+    if dual and _dual_kind(kind) != kind:
+        return f"{_dual_kind(kind)}, was a {kind}"
+    return _DUAL_MEANINGS[kind] if dual and kind in _DUAL_MEANINGS else STYLES[kind].meaning
 
 
 def arc_note(link: Link, dual: bool) -> str:
@@ -223,7 +230,7 @@ def _summary(layer: Unit) -> str:
         return "\n".join([counted(len(names), type(first).__name__.lower()), *shown])
     kinds = Counter(
         "scale"
-        if part.kind == "scaling"
+        if part.kind == GroupKind.SCALING
         else activation(part)
         or ("linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower())
         for part in layer.parts

@@ -14,6 +14,7 @@ from netgraph.visual.diagram.glyphs import (
     SIGNAL,
     STYLES,
     Glyph,
+    meaning_of,
 )
 from netgraph.visual.diagram.panel import NEGATIVE, POSITIVE, Panel, paint_glyph, paint_junction
 from netgraph.visual.layout.boxes import Point
@@ -48,7 +49,7 @@ class Legend:
         for (x, y), (sample, meaning) in self.places:
             x, y = x + corner[0], y + corner[1]
             centre = x + _SAMPLE / 2, y
-            if isinstance(sample, Glyph) and sample.kind == "branch":
+            if isinstance(sample, Glyph) and sample.kind == "branch point":
                 paint_junction(canvas, self.view, centre)
             elif isinstance(sample, Glyph):
                 size = (15, 15) if sample.kind in FIXED_SIZES else (_SAMPLE, 13)
@@ -65,10 +66,10 @@ class Legend:
 
 def _entries(panel: Panel, view: str) -> list[_Entry]:
     glyphs = panel.glyphs[view].values()
-    kinds = {glyph.kind for glyph in glyphs} | ({"branch"} if panel.junctions else set())
+    kinds = {glyph.kind for glyph in glyphs} | ({"branch point"} if panel.junctions else set())
     entries = [
-        _Entry(Glyph(kind, ""), style.dual_meaning if view == "dual" else style.meaning)
-        for kind, style in STYLES.items()
+        _Entry(Glyph(kind, ""), meaning_of(kind, view == "dual"))
+        for kind in STYLES
         if kind in kinds
     ]
     if any(glyph.frozen for glyph in glyphs):

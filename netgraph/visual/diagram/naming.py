@@ -13,7 +13,7 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
-from netgraph.graph.wiring import Group
+from netgraph.elements.group import Group
 from netgraph.visual.diagram.folding import Unit
 from netgraph.visual.lettering import figure, printable, raised, typeset
 
@@ -59,8 +59,7 @@ def given_name(element: TNetElement) -> str:
     """Return the name less its group's, or nothing if the network made the name up."""
     if group := naming_group(element):
         return typeset(element.name[len(group.name) + 1 :] or element.name)
-    made_up = re.fullmatch(re.escape(type(element).__name__.lower()) + r"\d+′*", element.name)
-    return "" if made_up else typeset(element.name)
+    return "" if element.made_up_number else typeset(element.name)
 
 
 def is_implied(element: TNetElement) -> bool:

@@ -8,7 +8,8 @@ from collections.abc import Collection, Mapping
 from itertools import pairwise
 
 from netgraph.elements import Delay, Input, Output
-from netgraph.graph.wiring import Graph, Group
+from netgraph.elements.group import Group, GroupKind
+from netgraph.graph.wiring import Graph
 from netgraph.visual.diagram.canvas import ARROW, DOT, Canvas, bezier, border, corners, towards
 from netgraph.visual.diagram.folding import Link, Sketch, Unit
 from netgraph.visual.diagram.glyphs import (
@@ -19,6 +20,7 @@ from netgraph.visual.diagram.glyphs import (
     Glyph,
     Labeller,
     arc_note,
+    shape_of,
 )
 from netgraph.visual.layout.boxes import Box, Cell, Point, Wire
 from netgraph.visual.layout.placement import lay_out
@@ -104,7 +106,7 @@ class Panel:
             last=isinstance(first, Output),
             delay=isinstance(first, Delay),
         )
-        if unit.kind == "scaling":
+        if unit.kind == GroupKind.SCALING:
             cell.early = any(isinstance(s, Input) for e in unit.elements for s in e.Prev)
         cell.early &= not cell.last
         for glyph in (glyphs[unit] for glyphs in self.glyphs.values()):
@@ -230,8 +232,7 @@ def _paint_count(canvas: Canvas, text: str, points: list[Point]) -> None:
 
 
 def outline(glyph: Glyph, view: str) -> tuple[str, Point]:
-    style = STYLES[glyph.kind]
-    shape = style.dual_shape if view == "dual" else style.shape
+    shape = shape_of(glyph.kind, view == "dual")
     return shape, (DOT + 2, DOT + 2) if shape == "dot" else glyph.size
 
 
@@ -257,8 +258,8 @@ def paint_glyph(
 
 def paint_junction(canvas: Canvas, view: str, centre: Point) -> None:
     """Paint a branch point, or the summator that it is in the dual graph."""
-    if view == "dual":
-        fill = STYLES["branch"].fill
+    if shape_of("branch point", view == "dual") == "circle":
+        fill = STYLES["branch point"].fill
         canvas.shape(canvas.fresh_id(), "circle", centre, (14, 14), "Σ", fillcolor=fill, fontsize=9)
     else:
         ink = WIRE[view]

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.atomic import write_atomically
-from netgraph.graph.walk import Walk, route_of
+from netgraph.graph.passes import Pass
 from netgraph.graph.wiring import Graph
 from netgraph.network import Network
 from netgraph.visual.diagram.drawing import draw
@@ -148,7 +148,7 @@ def _require_teachable(net: Graph) -> None:
             f"a lesson follows one row, so it cannot show the delay {net.delays[0].name!r}; "
             "use ng.draw(net, 'both'), and net.backward with `advanced` to go back in time"
         )
-    arcs = net.graph.number_of_edges()
+    arcs = sum(len(element.Prev) for element in net)
     if len(net) > MAX_ELEMENTS or arcs > MAX_ARCS:
         raise ValueError(
             f"the network has {len(net):,} elements and {arcs:,} arcs, and a lesson's limits are "
@@ -170,13 +170,12 @@ def _safe_rate(net: Graph, X: Floats) -> float:
     """Return a round rate at which, to first order, a step on one row does not pass its target."""
     values, steepest = net.store.as_list(), 0.0
     for row in X[:: len(X) // 50 + 1].tolist():
-        walk = Walk(route_of(net), values + row, stand_ins=True)
+        walk = Pass(net, values + row, stand_ins=True)
         slopes = [walk.backward(seed).parameters for seed in np.eye(len(net.outputs)).tolist()]
         norm = math.hypot(*np.array(slopes)[:, net.weight_slots].flat)
         steepest = max(steepest, norm * norm) if norm < 1e100 else steepest
     # Behind an output scaling the error is in the user's units, where 0.1 has no meaning.
-    is_scaled = any(group.kind == "scaling" for group in net.groups.values())
-    if steepest < 1e-200 or (steepest * _USUAL_RATE <= 1 and not is_scaled):
+    if steepest < 1e-200 or (steepest * _USUAL_RATE <= 1 and not net.is_scaled):
         return _USUAL_RATE
     digit, exponent = f"{1 / steepest:.6e}".split("e")
     return float(f"{max(d for d in (1, 2, 5) if d <= float(digit))}e{exponent}")

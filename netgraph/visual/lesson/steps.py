@@ -57,8 +57,8 @@ class Script:
         self._targets = trace.new_inputs(len(net.outputs))
         self._error, self._seeds = squared(trace.outputs, self._targets)
         self._duals = trace.backward(self._seeds).parameters
-        route, signals = trace.walk.route, trace.walk.signals
-        self._signal = {element: self._keep(signals[at]) for element, at, _ in route.forward}
+        twins = trace.walk.twins
+        self._signal = {element: self._keep(trace.walk.signal(element)) for element in twins}
         self._value = {p: self._keep(trace.parameters[p.slot]) for p in self._keys}
         self._arrivals: defaultdict[TNetElement, list[tuple[Quantity, Arc | None]]]
         self._arrivals, self._shares = (
@@ -68,12 +68,10 @@ class Script:
 
         self.steps: list[dict[str, Any]] = []
         self.elements: list[dict[str, Any]] = [{} for _ in net.elements]
-        for element, _, _ in route.forward:
+        for element in twins:
             self._forward_step(element)
         self.error = self._error_step()
-        for (element, _, _), (twin, _, _) in zip(
-            route.backward, trace.walk.steps_back, strict=True
-        ):
+        for element, twin in reversed(twins.items()):
             self._backward_step(element, twin)
         rate = Quantity("rate", self._keep(*trace.new_inputs(1)), "plain")
         self.weights = [self._update_step(p, rate) for p in self._keys if not p.frozen]

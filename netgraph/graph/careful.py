@@ -1,0 +1,56 @@
+"""Calling actions that may fail: a user's own, and any that has met a division by zero."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from netgraph.elements import Signal, TNetElement
+from netgraph.graph.number import Number
+from netgraph.graph.walk import Convert
+
+
+class ActionError(ValueError):
+    """An element's FAction or BAction failed."""
+
+
+class Careful:
+    """Acts for an element in a walk, checks what it returns, and names it if it fails."""
+
+    def __init__(self, element: TNetElement, convert: Convert, guarded: bool = False) -> None:
+        vars(self)["_role"] = element, convert, guarded
+
+    def __setattr__(self, name: str, signal: Signal) -> None:
+        setattr(vars(self)["_role"][0], name, signal)
+
+    def FAction(self, *values: Signal) -> Signal:
+        element, convert, _ = vars(self)["_role"]
+        signal = act(element, "FAction", values)
+        try:
+            return convert(signal)
+        except (TypeError, ValueError) as error:
+            raise ActionError(f"FAction of {element!r} failed: {error}") from error
+
+    def BAction(self, dual: Signal, *values: Signal) -> Sequence[Signal]:
+        element, _, guarded = vars(self)["_role"]
+        sent = act(element, "BAction", (dual, *values))
+        if not isinstance(sent, (tuple, list)) or len(sent) != len(values):
+            raise ActionError(
+                f"BAction of {element!r} must return a tuple of {len(values)} dual "
+                f"signal(s), one for each source and parameter, not {sent!r}"
+            )
+        return tuple(np.where(dual == 0, 0.0, signal) for signal in sent) if guarded else sent
+
+
+def act(element: TNetElement, action: str, values: Sequence[Signal]) -> Any:
+    """Call an action on `Number`s, which mean what traced values do, and name it if it fails."""
+    shown = element.FOut
+    element.FOut, *values = (Number(v) if isinstance(v, float) else v for v in (shown, *values))
+    try:
+        return getattr(element, action)(*values)
+    except Exception as error:
+        raise ActionError(f"{action} of {element!r} failed: {error}") from error
+    finally:
+        element.FOut = shown

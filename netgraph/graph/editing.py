@@ -1,0 +1,200 @@
+"""Changing a graph. Each method checks everything first, so that a refusal changes nothing."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TypeVar
+
+from netgraph.elements import Delay, Input, Output, Parameter, TNetElement
+from netgraph.elements.group import Group
+from netgraph.graph.paths import arrows, instant_path, ordered
+from netgraph.graph.wiring import Graph, WiringError
+
+ElementT = TypeVar("ElementT", bound=TNetElement)
+
+
+class EditableGraph(Graph):
+    """A graph that stays valid through every edit."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.open_group: Group | None = None
+        self._numbering: Counter[str] = Counter()
+        self._arcs_made = 0
+
+    def input(self, name: str) -> Input:
+        """Add an input. Rows of data list the inputs in the order added."""
+        return self.add(Input(name=name))
+
+    def output(self, name: str, source: TNetElement) -> Output:
+        """Make the signal of `source` an output."""
+        return self.add(Output(name=name), source)
+
+    def add(self, element: ElementT, *sources: TNetElement) -> ElementT:
+        """Add an element that is fed by `sources`, and return it."""
+        self._require_new(element)
+        self.require_members(sources)
+        _require_source_count(element, len(sources))
+        self._enter(element, self.open_group)
+        self._link(sources, element)
+        return element
+
+    def add_parameter(self, parameter: Parameter, key: str | None = None) -> Parameter:
+        """Give a parameter its place in `weights` now, ahead of the element that will hold it."""
+        self.store.adopt({parameter: key or self.free_name("parameter")})
+        self._edited()
+        return parameter
+
+    def assemble(self, wiring: Mapping[TNetElement, Sequence[TNetElement]]) -> None:
+        """Add many elements, each with its sources, in any order. They may loop through delays.
+
+        An element whose ``group`` is set keeps it, and so brings that group into the network.
+        """
+        for element, sources in wiring.items():
+            self._require_new(element)
+            self.require_members(source for source in sources if source not in wiring)
+            _require_source_count(element, len(sources))
+        ordered(wiring)
+        with self.all_or_nothing():
+            for element in wiring:
+                self._enter(element, element.group or self.open_group)
+        for element, sources in wiring.items():
+            self._link(sources, element)
+
+    def connect(self, source: TNetElement, element: TNetElement) -> None:
+        """Add an arc from `source`, after the sources that `element` has.
+
+        A loop is legal only if it passes through a `Delay`.
+        """
+        self.require_members([source, element])
+        if not isinstance(element, Delay) and (path := instant_path(element, source)):
+            raise WiringError(
+                f"connecting {source.name!r} to {element.name!r} would close the cycle "
+                f"{arrows([*path, element])}; put a Delay in the loop"
+            )
+        _require_source_count(element, len(self._sources[element.name]) + 1)
+        self._link([source], element)
+
+    def remove(self, element: TNetElement) -> None:
+        """Take out an element, its arcs, and the parameters that only it holds."""
+        self.require_members([element])
+        for name, lost in Counter(self._consumers[element.name].values()).items():
+            consumer, left = self._elements[name], len(self._sources[name]) - lost
+            if left < max(consumer.source_range[0], not isinstance(consumer, Delay)):
+                raise WiringError(
+                    f"removing {element.name!r} would leave {name!r} with too few "
+                    "sources; remove that first, or connect another source to it"
+                )
+        self._leave(element)
+
+    @contextmanager
+    def group(self, name: str, kind: str = "group") -> Iterator[Group]:
+        """Put the elements added in a ``with`` block into a group; a known name reopens its group.
+
+        `GroupKind` lists the kinds that mean something to the library.
+        """
+        outer = self.open_group
+        group = self._groups.get(name) or Group(name, kind, outer)
+        if outer not in (None, group.parent):
+            raise WiringError(f"the group name {name!r} is taken; choose another")
+        self.open_group = self._groups[name] = group
+        try:
+            yield group
+        finally:
+            self.open_group = outer
+            if not group.members:  # A group exists only while it has members.
+                self._groups.pop(name, None)
+
+    @contextmanager
+    def all_or_nothing(self) -> Iterator[None]:
+        """If the ``with`` block fails, take out the elements that it added."""
+        count = len(self._elements)
+        try:
+            yield
+        except Exception:
+            for element in [*self._elements.values()][count:]:
+                self._leave(element)
+            raise
+
+    def free_name(self, stem: str) -> str:
+        """Return `stem` with a number that makes it unused."""
+        while True:
+            self._numbering[stem] += 1
+            name = f"{stem}{self._numbering[stem]}"
+            if not (name in self._elements or name in self.store.by_key or name in self._groups):
+                return name
+
+    def require_members(self, elements: Iterable[TNetElement]) -> None:
+        for element in elements:
+            if getattr(element, "_wiring", None) is self:
+                continue
+            if not isinstance(element, TNetElement):
+                raise TypeError(
+                    f"expected an element, not {element!r}; net[name] finds one by name"
+                )
+            state = "is not added yet" if element._wiring is None else "belongs to another network"
+            raise WiringError(f"{element!r} {state}")
+
+    def _require_new(self, element: TNetElement) -> None:
+        if not isinstance(element, TNetElement):
+            raise TypeError(f"add takes an element, such as ng.Tanh(), not {element!r}")
+        if not hasattr(element, "_wiring"):
+            raise TypeError(f"{type(element).__name__}.__init__ must call super().__init__()")
+        if element._wiring is not None:
+            where = "this" if element._wiring is self else "another"
+            raise WiringError(f"{element!r} is in {where} network already; make a new element")
+
+    def _edited(self) -> None:
+        self._cache.clear()
+
+    def _enter(self, element: TNetElement, group: Group | None) -> None:
+        if element.name in self._elements:
+            raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
+        path = group.path if group else ()
+        for each in path:
+            if self._groups.get(each.name, each) is not each:
+                raise WiringError(f"the group name {each.name!r} is taken; choose another")
+        name = element.name or self.free_name(type(element).__name__.lower())
+        if held := element._parameters:
+            keys = {p: name if len(held) == 1 else f"{name}.{role}" for role, p in held.items()}
+            self.store.adopt(keys)
+            self.store.hold(held.values())
+        element._name, element._wiring, element.group = name, self, group
+        for each in path:
+            each.members[name], self._groups[each.name] = element, each
+        self._elements[name], self._sources[name], self._consumers[name] = element, {}, {}
+        self._edited()
+
+    def _leave(self, element: TNetElement) -> None:
+        name = element.name
+        for arc, source in self._sources.pop(name).items():
+            del self._consumers[source][arc]
+        for arc, consumer in self._consumers.pop(name).items():
+            del self._sources[consumer][arc]
+        self.store.release(element._parameters.values())
+        for group in element.group.path if element.group else ():
+            del group.members[name]
+            if not group.members:
+                self._groups.pop(group.name, None)
+        del self._elements[name]
+        element._wiring = element.group = None
+        self._edited()
+
+    def _link(self, sources: Iterable[TNetElement], element: TNetElement) -> None:
+        name = element.name
+        for source in sources:
+            arc = self._arcs_made = self._arcs_made + 1
+            self._sources[name][arc], self._consumers[source.name][arc] = source.name, name
+        self._edited()
+
+
+def _require_source_count(element: TNetElement, count: int) -> None:
+    least, most = element.source_range
+    if not least <= count <= most:
+        wanted = least if least == most else f"{least} to {most}"
+        if most == math.inf:
+            wanted = f"at least {least}"
+        raise WiringError(f"{element!r} takes {wanted} source(s), not {count}")

@@ -1,0 +1,91 @@
+"""The order of the walks, and where each signal lies in their lists."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
+
+from netgraph.elements import TNetElement
+from netgraph.graph.dual import reverse
+from netgraph.graph.paths import ordered
+from netgraph.graph.walk import Pick, Step, StepBack
+from netgraph.graph.wiring import Graph, WiringError
+
+
+class WayBack(NamedTuple):
+    """A walk of the dual graph from some of the seeds.
+
+    The list of duals holds the seeds, then a signal for each reversed arc, then a silent one.
+    """
+
+    steps: list[StepBack]
+    unreached: list[tuple[TNetElement, tuple[float, ...]]]  # With the zeros that they send.
+    arcs: int
+    ends: Pick  # The first arc to arrive at each signal from outside,
+    shared: list[tuple[int, Pick]]  # and all the arcs, where there are several.
+
+
+class Route:
+    """The list of signals holds the parameters' values, the inputs and the delays' held values,
+    which all come from outside, and then the signal of each element."""
+
+    def __init__(self, net: Graph) -> None:
+        for delay in net.delays:
+            if not delay.Prev:
+                raise WiringError(f"{delay.name!r} has no source yet; give it one with net.connect")
+        self.first_input = net.store.size
+        self.first_delay = self.first_input + len(net.inputs)
+        self.first_element = self.first_delay + len(net.delays)
+        self.order = ordered({element: element.Prev for element in net})
+        self.users_own = [element for element in self.order if not element.is_built_in()]
+        place = self.place = {e: at for at, e in enumerate(self.order, self.first_element)}
+        self.outputs = [place[output] for output in net.outputs]
+        self.next_state = [place[delay.Prev[0]] for delay in net.delays]
+
+        outside = {e: [at] for at, e in enumerate((*net.inputs, *net.delays), self.first_input)}
+        self._reads = [
+            (outside.get(element) or [place[source] for source in element.Prev])
+            + [parameter.slot for parameter in element.parameters.values()]
+            for element in self.order
+        ]
+        self.steps: list[Step] = [
+            *zip(self.order, map(_picker, self._reads), place.values(), strict=True)
+        ]
+        self._ways_back: dict[tuple[int, ...], WayBack] = {}
+
+    @classmethod
+    def of(cls, net: Graph) -> Route:
+        return net.cached(cls, cls, net)
+
+    def way_back(self, seeded: tuple[int, ...]) -> WayBack:
+        """Plan a walk from seeds at these places. It leaves out what no dual signal can reach,
+        so a NaN in a loose branch cannot leak into the gradient."""
+        if (way := self._ways_back.get(seeded)) is None:
+            way = self._plan(seeded)
+            self._ways_back = {seeded: way}  # A Jacobian's many ways are each taken once.
+        return way
+
+    def _plan(self, seeded: tuple[int, ...]) -> WayBack:
+        reached, walked, unreached = set(seeded), [], []
+        for step, reads in zip(self.steps[::-1], self._reads[::-1], strict=True):
+            if step[2] in reached:
+                reached.update(reads)
+                walked.append((step, reads))
+            else:
+                unreached.append((step[0], (0.0,) * len(reads)))
+        meeting = reverse(chain(seeded, *(reads for _, reads in walked)))
+        steps, arcs = [], len(seeded)
+        for (element, received, own), reads in walked:
+            leaving = slice(arcs, arcs := arcs + len(reads))
+            steps.append((element, received, _picker(meeting[own]), leaving))
+        ends = [meeting.get(at) or [arcs] for at in range(self.first_element)]
+        shared = [(at, _picker(some)) for at, some in enumerate(ends) if len(some) > 1]
+        return WayBack(steps, unreached, arcs, _picker([some[0] for some in ends]), shared)
+
+
+def _picker(places: Sequence[int]) -> Pick:
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
