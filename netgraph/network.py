@@ -20,6 +20,7 @@ from netgraph.graph.passes import Pass
 from netgraph.graph.wiring import WiringError
 
 T = TypeVar("T")
+Build = Callable[..., Callable[..., tuple[Floats, int]]]
 
 _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
@@ -157,7 +158,7 @@ class Network(EditableGraph):
     def predict(self, X: ArrayLike, *, check: bool = True) -> Floats:
         """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
         rows = as_rows(X, self.inputs, "X")
-        build = through_time.predictor if self.delays else independent_rows.predictor
+        build: Build = through_time.predictor if self.delays else independent_rows.predictor
         outputs, problems = self._tape(build)(self.store.values, rows)
         if problems:
             self._check(rows, outputs, check)
@@ -170,8 +171,7 @@ class Network(EditableGraph):
         X, Y = as_examples(X, Y, self.inputs, self.outputs, classes=loss == "cross-entropy")
         has_mask = type(Y) is not np.ndarray
         targets = np.hstack([np.asarray(Y), np.ma.getmaskarray(Y)]) if has_mask else Y
-        build: Callable[..., Callable[..., tuple[Floats, int]]]
-        build = through_time.gradient if self.delays else independent_rows.gradient
+        build: Build = through_time.gradient if self.delays else independent_rows.gradient
         for guarded in (False, True):
             run = self._tape(build, named_loss(loss), has_mask, guarded)
             totals, problems = run(self.store.values, X, targets)
