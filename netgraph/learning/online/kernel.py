@@ -13,6 +13,7 @@ import numpy as np
 from netgraph.kernels.compiling import BUFFER, INTEGER, VALUES, WORDS, borrowed, inner, kernel
 from netgraph.kernels.interpreter import extra, run_stage, unpack, word
 from netgraph.kernels.lanes import load, spread, store, times_plus, zeros
+from netgraph.learning.online.wild_values import is_tame
 
 RULES = ("rls", "widrow-hoff", "sgd", "kalman")
 RLS, WIDROW_HOFF, SGD, KALMAN = range(4)
@@ -26,7 +27,7 @@ RATE, FORGETTING, RIDGE, OUTPUT_STEP, POSTERIOR, STEPS = range(6)
 # of its features, and then for each of its outputs a number and the weights' slots.
 SIZES, SECTIONS, RESULTS, HIDDEN, LAYER = range(5)
 HEADER = 4  # Features, outputs, the place of the covariance, and whether weights are shared.
-STATE, NEXT_STATE, NOISE, COVARIANCES, UNIFORMS, FRAME, FEATURES, GAIN = range(8)
+STATE, NEXT_STATE, NOISE, LARGEST, COVARIANCES, UNIFORMS, FRAME, FEATURES, GAIN = range(9)
 
 LEARNED, BAD_SAMPLE, BAD_PREDICTION, DIVERGED = range(4)
 WIDTH = 4  # Vectors are padded with zeros to a multiple of this.
@@ -57,6 +58,20 @@ def _all_finite(array: Any, start: int, count: int) -> bool:
 def _copy(source: Any, start: int, target: Any, to: int, count: int) -> None:
     for at in range(count):
         _put(target, to + at, _get(source, start + at))
+
+
+@inner
+def _are_tame(data: Any, start: int, memory: Any, largest: int, count: int) -> bool:
+    tame = True
+    for at in range(count):
+        tame &= is_tame(abs(_get(data, start + at)), _get(memory, largest + at))
+    return tame
+
+
+@inner
+def _note_sizes(data: Any, start: int, memory: Any, largest: int, count: int) -> None:
+    for at in range(count):
+        _put(memory, largest + at, max(abs(_get(data, start + at)), _get(memory, largest + at)))
 
 
 @inner
@@ -138,8 +153,7 @@ def learn(
     rule, inputs, outputs, delays = word(sizes, 0), word(sizes, 1), word(sizes, 2), word(sizes, 3)
     if len(X) != rows * inputs or len(Y) != rows * outputs:
         return BAD_SAMPLE
-    if not (_all_finite(X, 0, len(X)) and _all_finite(Y, 0, len(Y))):
-        return BAD_SAMPLE
+    largest = word(starts, LARGEST)
     results, hidden, layer = extra(words, RESULTS), extra(words, HIDDEN), extra(words, LAYER)
     state, next_state = word(starts, STATE), word(starts, NEXT_STATE)
     z, gain, spare = word(starts, FEATURES), word(starts, GAIN), len(memory) - WIDTH
@@ -150,6 +164,11 @@ def learn(
     _copy(values, start, uniforms, start, parameters)
 
     for row in range(rows):
+        if not (
+            _are_tame(X, row * inputs, memory, largest, inputs)
+            and _are_tame(Y, row * outputs, memory, largest + inputs, outputs)
+        ):
+            return BAD_SAMPLE
         _copy(X, row * inputs, frame, start + 1, inputs)
         _copy(memory, state, frame, 1 + inputs, delays)
         _copy(Y, row * outputs, frame, targets, outputs)
@@ -210,5 +229,7 @@ def learn(
             return DIVERGED
         _copy(uniforms, start, values, start, parameters)
         _copy(memory, next_state, memory, state, delays)
+        _note_sizes(X, row * inputs, memory, largest, inputs)
+        _note_sizes(Y, row * outputs, memory, largest + inputs, outputs)
         memory[STEPS] += 1
     return LEARNED

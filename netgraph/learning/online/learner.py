@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_example, as_examples, as_row, has_targets, require_finite
+from netgraph.arrays import (
+    Floats,
+    Numbers,
+    as_example,
+    as_examples,
+    as_row,
+    has_targets,
+    require_finite,
+)
 from netgraph.elements.purity import Surroundings
 from netgraph.graph.diagnosis import blame
 from netgraph.graph.passes import Pass
@@ -19,6 +27,7 @@ from netgraph.learning.history import DivergenceError
 from netgraph.learning.online import kernel
 from netgraph.learning.online.kernel import learn
 from netgraph.learning.online.plan import Plan
+from netgraph.learning.online.wild_values import first_wild
 from netgraph.network import Network
 
 _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
@@ -146,6 +155,8 @@ class OnlineLearner:
             if targets is None:
                 return self._pass_over(x[None]).ravel()
             status = self._run(1, x, targets, out)
+            if status == kernel.BAD_SAMPLE:
+                self._refuse_wild(x[None], targets[None], np.ones(1, bool))
         if status:
             raise self._divergence(status, x)
         return out
@@ -153,20 +164,22 @@ class OnlineLearner:
     def learn_many(self, X: ArrayLike, Y: ArrayLike) -> Floats:
         """Learn from each row in turn, and return what was predicted for it before.
 
-        A bad row anywhere is an error before any weight changes.
+        A bad row or a wild value anywhere is an error before any weight changes.
         """
         plan = self._refresh()
         X, Y = as_examples(X, Y, self._network.inputs, self._network.outputs)
         require_finite(X, "X")
         require_finite(Y, "Y")
         # Rows run in slabs, between which Ctrl-C is heard. A slab has targets throughout, or none.
-        out, starts, known = np.empty(Y.shape), [*range(0, len(X), plan.slab_rows)], None
+        out, starts = np.empty(Y.shape), [*range(0, len(X), plan.slab_rows)]
+        known = np.ones(len(X), bool)
         if type(Y) is not np.ndarray:
             known = has_targets(Y)
             starts = sorted({*starts, *np.flatnonzero(np.diff(known)) + 1})
+        self._refuse_wild(X, np.asarray(Y), known)
         for start, stop in pairwise([*starts, len(X)]):
             rows, first_step = slice(start, stop), self.steps
-            if known is not None and not known[start]:
+            if not known[start]:
                 out[rows] = self._pass_over(X[rows])
                 continue
             x, y = (np.ascontiguousarray(table[rows], float).ravel() for table in (X, Y))
@@ -180,6 +193,10 @@ class OnlineLearner:
         settings = {name: getattr(self, name) for name in names}
         return type(self)(self._network, self._rule, only=self._only, **settings)
 
+    def forget_sizes(self) -> None:
+        """Let the next rows set a new scale, by which wild values are told. All else is kept."""
+        self._plan.section(self._memory, kernel.LARGEST)[:] = 0
+
     def snapshot(self) -> dict[str, Any]:
         """Return all that the learner holds besides its network, for `restore`."""
         plan = self._refresh()
@@ -188,13 +205,14 @@ class OnlineLearner:
             numbers = self._memory[plan.covariance_places(names)].tolist()
             diagonal, upper = numbers[: len(names)], numbers[len(names) :]
             covariances.append({"weights": list(names), "diagonal": diagonal, "upper": upper})
-        parameters = self._network.parameters
+        parameters, largest = self._network.parameters, plan.section(self._memory, kernel.LARGEST)
         return {
             "rule": self._rule,
             **{name: getattr(self, name) for name in kernel.SETTINGS},
             "only": None if self._only is None else [k for k in parameters if k in self._only],
             "noise": plan.section(self._memory, kernel.NOISE).tolist(),
             "covariances": covariances,
+            **({"largest": largest.tolist()} if largest.any() else {}),
         }
 
     @classmethod
@@ -212,6 +230,9 @@ class OnlineLearner:
         plan, memory = learner._plan, learner._memory
         noise = _positive(snapshot["noise"], plan.outputs, "the learner's noise")
         plan.section(memory, kernel.NOISE)[:] = noise
+        if "largest" in snapshot:
+            largest = as_row(snapshot["largest"], len(plan.columns), "the learner's largest values")
+            plan.section(memory, kernel.LARGEST)[:] = abs(largest)
         listed = [entry.get("weights") if isinstance(entry, dict) else None for entry in entries]
         if listed != [list(names) for names in plan.covariances]:
             raise ValueError("the learner's covariances are not for this network's weights")
@@ -245,6 +266,11 @@ class OnlineLearner:
             if plan.outputs == old_plan.outputs:
                 noise = old_plan.section(old_memory, kernel.NOISE)
                 plan.section(self._memory, kernel.NOISE)[:] = noise
+            sizes = old_plan.section(old_memory, kernel.LARGEST)
+            largest = dict(zip(old_plan.columns, sizes, strict=True))
+            plan.section(self._memory, kernel.LARGEST)[:] = [
+                largest.get(c, 0) for c in plan.columns
+            ]
         return plan
 
     def _run(self, rows: int, x: Any, y: Any, out: Floats) -> int:
@@ -261,6 +287,19 @@ class OnlineLearner:
         """Predict rows that have no targets. Nothing is learned, but time goes on in the delays."""
         net = self._network
         return np.array([net.forward(x) for x in X]) if net.delays else net.predict(X)
+
+    def _refuse_wild(self, X: Numbers, Y: Numbers, known: Numbers) -> None:
+        largest = self._plan.section(self._memory, kernel.LARGEST)
+        for table, first in ((X, 0), (Y, X.shape[1])):
+            if place := first_wild(table, known, largest[first : first + table.shape[1]]):
+                role, name = self._plan.columns[first + place[1]]
+                step = self.steps + int(known[: place[0]].sum()) + 1
+                raise DivergenceError(
+                    f"at step {step} the {role} {name!r} is {table[place]:g}, so large that it "
+                    "would wipe out all else that is learned. Nothing has changed; leave the row "
+                    "out, or if the scale is new, call learner.forget_sizes()",
+                    step,
+                )
 
     def _divergence(self, status: int, x: Any) -> DivergenceError:
         net, step, cause = self._network, self.steps + 1, None

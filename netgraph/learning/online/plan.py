@@ -85,12 +85,15 @@ class Plan:
         self.program = RowProgram(tape, [forward, backward])
         register = self.program.register
         self.outputs, self.delays = len(outputs), len(net.delays)
+        self.columns = [("input", end.name) for end in net.inputs]
+        self.columns += [("target", end.name) for end in net.outputs]
 
         # A covariance is known by its weights' keys, so that it outlives edits made elsewhere.
         self.covariances: dict[tuple[str, ...], int] = {}
         end = len(kernel.SETTINGS)
         self.starts = [end, end + self.delays, end + 2 * self.delays]
         self.starts.append(end := self.starts[-1] + self.outputs)
+        self.starts.append(end := end + len(net.inputs) + self.outputs)
         layer: list[int] = []
         for equation in equations:
             names = tuple(keys[slot] for slot in next(iter(equation.slots.values())))

@@ -73,6 +73,53 @@ def test_a_bad_sample_changes_nothing(rule, x, y):
     assert (learner.network.weights != weights).any()
 
 
+@pytest.mark.parametrize("rule", RULES)
+@pytest.mark.parametrize("value", [1e308, -9.9e37])
+@pytest.mark.parametrize(("column", "name"), [(1, "input 'x2'"), (2, "target 'y'")])
+def test_a_wild_value_changes_nothing(rule, value, column, name, tmp_path):
+    learner = ng.OnlineLearner(build_sigma_pi(2, 2, 1), rule)
+    X, Y = examples(learner.network, 10)
+    learner.learn_many(X, Y)
+    learner, table = through_a_file(learner, tmp_path), np.hstack([X, Y])
+    learner.network.add(ng.Tanh(), learner.network.inputs[0])
+    weights, snapshot, table[3, column] = learner.network.weights, learner.snapshot(), value
+    with pytest.raises(ng.DivergenceError, match=f"step 11 the {name} is"):
+        learner.learn_one(table[3, :2], table[3, 2:])
+    with pytest.raises(ng.DivergenceError, match=f"step 14 the {name} is"):
+        learner.learn_many(table[:, :2], table[:, 2:])
+    with pytest.raises(ng.DivergenceError, match=f"step 1 the {name} is"):
+        learner.restarted().learn_many(table[3:, :2], table[3:, 2:])
+    assert_array_equal(learner.network.weights, weights)
+    assert learner.snapshot() == snapshot
+    learner.learn_many(table[:, :2], np.ma.array(table[:, 2:], mask=np.arange(10) == 3))
+    assert learner.steps == 19
+
+
+@pytest.mark.parametrize("scale", [1e-200, 9.9e37, 1e200])
+def test_data_may_be_of_any_size_throughout(scale):
+    def line():
+        return ng.OnlineLearner(ng.from_formula("a*x + b", parameters={"a": 0, "b": 0}))
+
+    whole, single, x = line(), line(), np.arange(20.0)
+    whole.learn_many(x, scale * x)
+    for row in x:
+        single.learn_one(row, scale * row)
+    assert single.snapshot() == whole.snapshot()
+    assert whole.network.weights[0] / scale == pytest.approx(1)
+    with pytest.raises(ng.DivergenceError, match="1e\\+308"):
+        line().learn_one(1.0, 1e308)
+
+
+def test_a_new_scale_can_be_let_in():
+    learner = ng.OnlineLearner(ng.from_formula("w*x", parameters={"w": 0}), "widrow-hoff")
+    learner.learn_one(1, 1)
+    with pytest.raises(ng.DivergenceError, match="forget_sizes"):
+        learner.learn_one(1, 1e30)
+    learner.forget_sizes()
+    learner.learn_one(1, 1e30)
+    assert learner.network.weights == 1e30
+
+
 def test_divergence_names_the_step_and_keeps_the_last_finite_weights():
     learner, twin = (
         ng.OnlineLearner(ng.from_formula("w*x", parameters={"w": 1}), "sgd", 1e6) for _ in range(2)
