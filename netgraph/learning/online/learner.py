@@ -24,8 +24,9 @@ from netgraph.elements.purity import Surroundings
 from netgraph.graph.diagnosis import blame
 from netgraph.graph.passes import Pass
 from netgraph.learning.history import DivergenceError
-from netgraph.learning.online import kernel
-from netgraph.learning.online.kernel import learn
+from netgraph.learning.online.kernel import BAD_PREDICTION, BAD_SAMPLE, learn
+from netgraph.learning.online.learning_rules import RULES
+from netgraph.learning.online.memory import SETTINGS
 from netgraph.learning.online.plan import Plan
 from netgraph.learning.online.wild_values import first_wild
 from netgraph.network import Network
@@ -42,7 +43,7 @@ _ALLOWED: dict[str, tuple[str, Callable[[Any], bool]]] = {
 
 def _setting(name: str, kind: type) -> Any:
     """Make an attribute that lives in the kernel's memory, and is checked when it is set."""
-    place, (wanted, is_allowed) = kernel.SETTINGS.index(name), _ALLOWED[name]
+    place, (wanted, is_allowed) = SETTINGS.index(name), _ALLOWED[name]
 
     def assign(learner: OnlineLearner, value: Any) -> None:
         if not (isinstance(value, Real | np.bool_) and is_allowed(value)):
@@ -116,14 +117,14 @@ class OnlineLearner:
     ) -> None:
         if not isinstance(net, Network):
             raise TypeError(f"a learner takes a Network, not {type(net).__name__}")
-        if rule not in kernel.RULES:
-            raise ValueError(f"unknown rule {rule!r}; choose from {', '.join(kernel.RULES)}")
+        if rule not in RULES:
+            raise ValueError(f"unknown rule {rule!r}; choose from {', '.join(RULES)}")
         for key in only or ():
             if not isinstance(key, str) or key not in net.parameters:
                 raise ValueError(f"only holds {key!r}, which is not a key of net.parameters")
         self._network, self._rule = net, rule
         self._only = None if only is None else frozenset(only)
-        self._memory = np.zeros(len(kernel.SETTINGS))
+        self._memory = np.zeros(len(SETTINGS))
         self.rate, self.forgetting, self.output_step = rate, forgetting, output_step
         self.ridge = (1.0 if rule == "kalman" else 1e-8) if ridge is None else ridge
         self.posterior = rule == "rls" if posterior is None else posterior
@@ -143,19 +144,19 @@ class OnlineLearner:
         net, plan = self._network, self._plan
         if net._cache.get(self._key) is not plan or net._cache.get(Surroundings):
             plan = self._refresh()
-        out, status = np.empty(plan.outputs), kernel.BAD_SAMPLE
+        out, status = np.empty(plan.outputs), BAD_SAMPLE
         if type(x) is type(y) is np.ndarray and not plan.delays:
             try:  # The door takes as long as a step, and the kernel accepts only what would pass.
                 native = plan.program.native(1)
                 status = learn(plan.words, native, 1, net.store.values, self._memory, x, y, out)
             except TypeError:
-                status = kernel.BAD_SAMPLE
-        if status == kernel.BAD_SAMPLE:
+                status = BAD_SAMPLE
+        if status == BAD_SAMPLE:
             x, targets = as_example(x, y, net.inputs, net.outputs)
             if targets is None:
                 return self._pass_over(x[None]).ravel()
             status = self._run(1, x, targets, out)
-            if status == kernel.BAD_SAMPLE:
+            if status == BAD_SAMPLE:
                 self._refuse_wild(x[None], targets[None], np.ones(1, bool))
         if status:
             raise self._divergence(status, x)
@@ -189,13 +190,13 @@ class OnlineLearner:
 
     def restarted(self) -> OnlineLearner:
         """Return a learner with the same network and settings, which has seen no rows."""
-        names = [name for name in kernel.SETTINGS if name != "steps"]
+        names = [name for name in SETTINGS if name != "steps"]
         settings = {name: getattr(self, name) for name in names}
         return type(self)(self._network, self._rule, only=self._only, **settings)
 
     def forget_sizes(self) -> None:
         """Let the next rows set a new scale, by which wild values are told. All else is kept."""
-        self._plan.section(self._memory, kernel.LARGEST)[:] = 0
+        self._memory[self._plan.largest] = 0
 
     def snapshot(self) -> dict[str, Any]:
         """Return all that the learner holds besides its network, for `restore`."""
@@ -205,12 +206,12 @@ class OnlineLearner:
             numbers = self._memory[plan.covariance_places(names)].tolist()
             diagonal, upper = numbers[: len(names)], numbers[len(names) :]
             covariances.append({"weights": list(names), "diagonal": diagonal, "upper": upper})
-        parameters, largest = self._network.parameters, plan.section(self._memory, kernel.LARGEST)
+        parameters, largest = self._network.parameters, self._memory[plan.largest]
         return {
             "rule": self._rule,
-            **{name: getattr(self, name) for name in kernel.SETTINGS},
+            **{name: getattr(self, name) for name in SETTINGS},
             "only": None if self._only is None else [k for k in parameters if k in self._only],
-            "noise": plan.section(self._memory, kernel.NOISE).tolist(),
+            "noise": self._memory[plan.noise].tolist(),
             "covariances": covariances,
             **({"largest": largest.tolist()} if largest.any() else {}),
         }
@@ -218,21 +219,21 @@ class OnlineLearner:
     @classmethod
     def restore(cls, net: Network, snapshot: Mapping[str, Any]) -> OnlineLearner:
         """Return a learner for `net` that goes on exactly as the one that made the `snapshot`."""
-        for name in ("rule", *kernel.SETTINGS, "only", "noise", "covariances"):
+        for name in ("rule", *SETTINGS, "only", "noise", "covariances"):
             if name not in snapshot:
                 raise ValueError(f"the learner has no field {name!r}")
         only, entries = snapshot["only"], snapshot["covariances"]
         if not isinstance(only, list | None) or not isinstance(entries, list):
             raise ValueError("the learner's fields 'only' and 'covariances' must be lists")
         learner = cls(net, snapshot["rule"], only=only)
-        for name in kernel.SETTINGS:
+        for name in SETTINGS:
             setattr(learner, name, snapshot[name])
         plan, memory = learner._plan, learner._memory
         noise = _positive(snapshot["noise"], plan.outputs, "the learner's noise")
-        plan.section(memory, kernel.NOISE)[:] = noise
+        memory[plan.noise] = noise
         if "largest" in snapshot:
             largest = as_row(snapshot["largest"], len(plan.columns), "the learner's largest values")
-            plan.section(memory, kernel.LARGEST)[:] = abs(largest)
+            memory[plan.largest] = abs(largest)
         listed = [entry.get("weights") if isinstance(entry, dict) else None for entry in entries]
         if listed != [list(names) for names in plan.covariances]:
             raise ValueError("the learner's covariances are not for this network's weights")
@@ -253,7 +254,7 @@ class OnlineLearner:
         return net.recorded(self._key, lambda: Plan(net, self._rule, self._only))
 
     def _adopt(self, plan: Plan) -> None:
-        self._plan, self._memory = plan, plan.new_memory(self._memory[: len(kernel.SETTINGS)])
+        self._plan, self._memory = plan, plan.new_memory(self._memory[: len(SETTINGS)])
 
     def _refresh(self) -> Plan:
         """Follow an edit of the network, keeping what is known about the weights it left alone."""
@@ -264,18 +265,16 @@ class OnlineLearner:
                 kept = old_memory[old_plan.covariance_places(names)]
                 self._memory[plan.covariance_places(names)] = kept
             if plan.outputs == old_plan.outputs:
-                noise = old_plan.section(old_memory, kernel.NOISE)
-                plan.section(self._memory, kernel.NOISE)[:] = noise
-            sizes = old_plan.section(old_memory, kernel.LARGEST)
+                noise = old_memory[old_plan.noise]
+                self._memory[plan.noise] = noise
+            sizes = old_memory[old_plan.largest]
             largest = dict(zip(old_plan.columns, sizes, strict=True))
-            plan.section(self._memory, kernel.LARGEST)[:] = [
-                largest.get(c, 0) for c in plan.columns
-            ]
+            self._memory[plan.largest] = [largest.get(c, 0) for c in plan.columns]
         return plan
 
     def _run(self, rows: int, x: Any, y: Any, out: Floats) -> int:
         net, plan, memory, steps = self._network, self._plan, self._memory, self.steps
-        state, native = plan.section(memory, kernel.STATE), plan.program.native(rows)
+        state, native = memory[plan.state], plan.program.native(rows)
         state[:] = net.state
         try:
             return int(learn(plan.words, native, rows, net.store.values, memory, x, y, out))
@@ -289,7 +288,7 @@ class OnlineLearner:
         return np.array([net.forward(x) for x in X]) if net.delays else net.predict(X)
 
     def _refuse_wild(self, X: Numbers, Y: Numbers, known: Numbers) -> None:
-        largest = self._plan.section(self._memory, kernel.LARGEST)
+        largest = self._memory[self._plan.largest]
         for table, first in ((X, 0), (Y, X.shape[1])):
             if place := first_wild(table, known, largest[first : first + table.shape[1]]):
                 role, name = self._plan.columns[first + place[1]]
@@ -303,7 +302,7 @@ class OnlineLearner:
 
     def _divergence(self, status: int, x: Any) -> DivergenceError:
         net, step, cause = self._network, self.steps + 1, None
-        if status == kernel.BAD_PREDICTION:
+        if status == BAD_PREDICTION:
             outside = [*net.store.as_list(), *x, *net.state]
             cause = blame(net, Pass(net, [*map(float, outside)], stand_ins=True))
         return DivergenceError(

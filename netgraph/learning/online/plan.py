@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import accumulate
 
 import networkx as nx
 import numpy as np
@@ -18,7 +19,8 @@ from netgraph.kernels.interpreter import pack
 from netgraph.kernels.lowering import ONES
 from netgraph.kernels.products import factors
 from netgraph.kernels.sequential import RowProgram
-from netgraph.learning.online import kernel
+from netgraph.learning.online.learning_rules import RULES
+from netgraph.learning.online.memory import RIDGE, SETTINGS, WIDTH, Header, Sections, Sizes
 from netgraph.learning.online.output_layer import linear_features, strip_scaling
 from netgraph.tape import Tape, lift
 from netgraph.trace import Trace
@@ -54,6 +56,7 @@ class Plan:
             scales = tuple(s if mark else 1.0 for s, mark in zip(scales, marked, strict=True))
         inverses = [np.where(s == 0, 0.0, 1 / s) for s in (lift(tape, s) for s in scales)]
         targets, seeds = trace.new_inputs(len(outputs)), trace.new_inputs(len(outputs))
+        # The loss enters only here: an error is −∂H/∂y, and the kernel takes it as it comes.
         errors = [(d - y) * k for d, y, k in zip(targets, trace.outputs, inverses, strict=True)]
 
         features: list[dict[int, int]] = []
@@ -90,64 +93,57 @@ class Plan:
 
         # A covariance is known by its weights' keys, so that it outlives edits made elsewhere.
         self.covariances: dict[tuple[str, ...], int] = {}
-        end = len(kernel.SETTINGS)
-        self.starts = [end, end + self.delays, end + 2 * self.delays]
-        self.starts.append(end := self.starts[-1] + self.outputs)
-        self.starts.append(end := end + len(net.inputs) + self.outputs)
+        lengths = len(SETTINGS), self.delays, self.delays, self.outputs, len(self.columns)
+        starts = [*accumulate(lengths)]  # In the order of `Sections`.
+        end = starts[-1]
         layer: list[int] = []
         for equation in equations:
             names = tuple(keys[slot] for slot in next(iter(equation.slots.values())))
             if rule != "widrow-hoff" and not equation.shared:
                 self.covariances[names] = end
                 end += _covariance_size(len(names))
-                if end - self.starts[-1] > _covariance_size(MAX_COVARIANCE):
+                if end - starts[-1] > _covariance_size(MAX_COVARIANCE):
                     raise ValueError(
                         f"the rule {rule!r} takes up to {MAX_COVARIANCE:,} weights for an output, "
                         "and fewer if outputs differ in their features; use rule='widrow-hoff'"
                     )
-            layer += (
-                len(names),
-                len(equation.slots),
-                self.covariances.get(names, 0),
-                equation.shared,
-            )
+            covariance = self.covariances.get(names, 0)
+            layer += Header(len(names), len(equation.slots), covariance, equation.shared)
             layer += (register[node] for node in equation.features)
             for line, slots in equation.slots.items():
                 layer += line, *slots
 
         lowering = self.program.lowering
-        vector = max(map(len, [(), *neurons, *(e.features for e in equations)])) + kernel.WIDTH
+        vector = max(map(len, [(), *neurons, *(e.features for e in equations)])) + WIDTH
         uniforms = lowering.parameter_count + len(lowering.constants)
-        for size in (uniforms, lowering.register_count, vector, vector):
-            self.starts.append(end := end + -end % 8)
+        for size in (uniforms, lowering.register_count, vector, vector, WIDTH):
+            starts.append(end := end + -end % 8)
             end += size
-        self._size = end + kernel.WIDTH
-        sizes = kernel.RULES.index(rule), len(net.inputs), self.outputs, self.delays
+        at = self._at = Sections(*starts)
+        self._size = end
+        self.state, self.noise = slice(at.state, at.next_state), slice(at.noise, at.largest)
+        self.largest = slice(at.largest, at.covariances)
+        sizes = Sizes(RULES.index(rule), len(net.inputs), self.outputs, self.delays)
         steps: list[int] = []
         for signals, runs in neurons.items():
             steps += len(signals), len(runs), *(register[node] for node in signals)
             steps += (word for slot, dual in runs.items() for word in (slot, register[dual]))
-        self.words = pack(
-            lowering, sizes, self.starts, [register[n] for n in results], steps, layer
-        )
-        work = self.starts[kernel.UNIFORMS] * max(self.outputs if rule == "kalman" else 1, 1)
+        self.words = pack(lowering, sizes, self._at, [register[n] for n in results], steps, layer)
+        work = self._at.uniforms * (self.outputs if rule == "kalman" else 1)
         self.slab_rows = max(min(self.program.slab_rows // 8, 100_000_000 // work, 50_000), 1)
 
     def new_memory(self, settings: Floats) -> Floats:
         """Return the memory of a learner that has seen nothing yet."""
         memory = np.zeros(self._size)
         memory[: len(settings)] = settings
-        self.section(memory, kernel.NOISE)[:] = 1.0
-        first = self.starts[kernel.UNIFORMS] + self.program.lowering.parameter_count
+        memory[self.noise] = 1.0
+        first = self._at.uniforms + self.program.lowering.parameter_count
         memory[first : first + len(self.program.constants)] = self.program.constants
-        memory[self.starts[kernel.FRAME]] = 1.0
+        memory[self._at.frame] = 1.0
         for names, start in self.covariances.items():
-            memory[start : start + len(names)] = 1 / settings[kernel.RIDGE]
+            memory[start : start + len(names)] = 1 / settings[RIDGE]
             memory[start + _columns(len(names)) + np.arange(len(names))] = 1.0
         return memory
-
-    def section(self, memory: Floats, number: int) -> Floats:
-        return memory[self.starts[number] : self.starts[number + 1]]
 
     def covariance_places(self, names: tuple[str, ...]) -> NDArray[np.intp]:
         """Where a covariance lies in memory: D, then U above its diagonal, column by column."""
@@ -195,7 +191,7 @@ def _equations(
 
 def _columns(count: int) -> NDArray[np.intp]:
     """Return where each padded column of U starts, after the `count` entries of D."""
-    lengths = (np.arange(count) // kernel.WIDTH + 1) * kernel.WIDTH
+    lengths = (np.arange(count) // WIDTH + 1) * WIDTH
     return np.asarray(count + lengths.cumsum() - lengths)
 
 
