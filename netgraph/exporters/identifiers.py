@@ -8,10 +8,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping
 
+from netgraph.tape import TEXT_FUNCTIONS
+
 # Python's words and the functions of a formula. Every format avoids them, so that a column has the
 # same symbol in each of them wherever it can.
-_FUNCTIONS = "abs atan cos exp floor inf log log1p max min nan sin sqrt tanh where"
-_RESERVED = frozenset([*keyword.kwlist, *_FUNCTIONS.split()])
+_RESERVED = frozenset([*keyword.kwlist, *TEXT_FUNCTIONS, "inf", "nan"])
 
 
 def identifier(name: str) -> str:

@@ -45,7 +45,8 @@ class Listing:
         if net.is_scaled:
             outputs = [as_line(trace.tape, node, standardised) for node in outputs]
         self._landmarks = self._neurons() | standardised
-        self.terms = Terms(trace.tape, outputs + trace.nodes(trace.next_state), self._landmarks)
+        nodes = outputs + trace.nodes(trace.next_state)
+        self.terms = Terms(trace.tape, nodes, self._landmarks, {*self._nodes.values()})
         self.wishes = self.terms.wishes(
             [element.name for element in (*net.inputs, *net.delays)],
             [output.name for output in net.outputs] + [f"{d.name}_next" for d in net.delays],

@@ -1,23 +1,15 @@
-"""The one printer of expressions. A dialect says how a language spells each operation."""
+"""The one printer of expressions. A dialect picks its spellings from the table of primitives."""
 
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 from netgraph.exporters.terms import Terms
-
-SUM, PRODUCT, POWER, ATOM = range(4)
-"""How tightly a piece of text holds together."""
-
-
-class Form(NamedTuple):
-    """A template, how tightly its result binds, and how tightly each operand has to."""
-
-    template: str
-    binding: int = ATOM
-    needs: tuple[int, ...] = (SUM, SUM, SUM)
+from netgraph.tape.notation import ATOM, PRODUCT, SUM, Call, Row, Spelling
+from netgraph.tape.primitives import ROWS
 
 
 class Piece(NamedTuple):
@@ -29,20 +21,10 @@ class Piece(NamedTuple):
 
 
 class Dialect:
-    """Plain text, in Python's notation. An operation with no form is printed as a call."""
+    """Plain text, in Python's notation."""
 
     plus, minus, sign = " + ", " - ", "-"
     infinity, not_a_number = "inf", "nan"
-    forms: ClassVar[dict[str, Form]] = {
-        "mul": Form("{}*{}", PRODUCT, (PRODUCT, POWER)),
-        "div": Form("{}/{}", PRODUCT, (PRODUCT, POWER)),
-        "pow": Form("{}**{}", POWER, (ATOM, ATOM)),
-        "square": Form("{}**2", POWER, (ATOM,)),
-        "less": Form("{} < {}"),
-        "less_equal": Form("{} <= {}"),
-        "equal": Form("{} == {}"),
-        "nonzero": Form("{} != 0"),
-    }
 
     def digits(self, value: float) -> Piece:
         """Spell a finite number that is not negative, so that it reads back exactly."""
@@ -51,11 +33,22 @@ class Dialect:
     def bracket(self, text: str) -> str:
         return f"({text})"
 
-    def call(self, op: str, arguments: Sequence[str]) -> str:
-        return f"{op}({', '.join(arguments)})"
+    def spelling(self, row: Row) -> Spelling:
+        return row.text
 
-    def form(self, op: str, operands: Sequence[Piece]) -> Form | None:
-        return self.forms.get(op)
+    def fitted(self, row: Row, operands: Sequence[Piece]) -> Spelling:
+        """Return the spelling that suits these operands."""
+        return self.spelling(row)
+
+    def functions(self) -> dict[str, str]:
+        """Return the name of each function that may be called, and its source if it needs one."""
+        spellings = map(self.spelling, ROWS.values())
+        return {call.function: call.source for call in spellings if isinstance(call, Call)}
+
+    def definitions(self, code: str) -> list[str]:
+        """Return the source of the functions that `code` calls and the language lacks."""
+        called = set(re.findall(r"(?<![\w.])(\w+)\(", code))
+        return [source for name, source in self.functions().items() if source and name in called]
 
     def statements(self, terms: Terms, symbols: Mapping[int, str]) -> Iterator[tuple[str, str]]:
         """Yield ``(symbol, expression)`` for each term but an input that has a symbol, in order."""
@@ -97,9 +90,10 @@ class Dialect:
         if op in ("mul", "div", "square"):  # Moving a sign out of these changes no digit.
             negative = first.negative != operands[-1].negative
             operands = [Piece(text, binding) for text, binding, _ in operands]
-        form = self.form(op, operands)
-        if form is None:
-            return Piece(self.call(op, [self._within(p, SUM) for p in operands]), ATOM, negative)
+        form = self.fitted(ROWS[op], operands)
+        if isinstance(form, Call):
+            inside = form.opening + ", ".join(self._within(p, SUM) for p in operands)
+            return Piece(form.function + self.bracket(inside), ATOM, negative)
         text = form.template.format(*map(self._within, operands, form.needs))
         return Piece(text, form.binding, negative)
 

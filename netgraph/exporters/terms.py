@@ -2,25 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import NamedTuple
 
 from netgraph.tape import Op, Tape
+from netgraph.tape.primitives import ROWS
 
 # One statement stays well inside what C99 and Python promise to compile.
 MAX_ADDENDS, MAX_DEPTH, MAX_SIZE = 50, 24, 300
 
 _VARIABLES = (Op.INPUT, Op.PARAMETER)
 LEAVES = ("constant", "input")
-COMPARISONS = ("less", "less_equal", "equal", "nonzero")
+COMPARISONS = frozenset(name for name, row in ROWS.items() if row.comparison)
 
 
 class Term(NamedTuple):
     """An operation on earlier terms, which are given by their places.
 
-    `op` is a tape's operation in lower case, or ``square``, ``max``, ``min``, ``nonzero`` or
-    ``result``. An ``add`` takes any number of operands, from left to right, and there is no
-    ``sub``. A comparison is always the first operand of one ``where``, and never a number.
+    `op` is the name of a leaf or of a row in the table of primitives, or ``result``. An ``add``
+    takes any number of operands, from left to right, and there is no ``sub``. A comparison is
+    always the first operand of one ``where``, and never a number.
     """
 
     op: str
@@ -32,7 +33,8 @@ class Term(NamedTuple):
 class Terms:
     """What `results` need of a tape. Its parameters, if it has any, count as inputs.
 
-    The nodes in `landmarks` get a name even if they are used only once.
+    The nodes in `landmarks` get a name even if they are used only once. `signals` are the
+    nodes that mean something to a reader: by default, all.
 
     Attributes
     ----------
@@ -45,64 +47,81 @@ class Terms:
     """
 
     def __init__(
-        self, tape: Tape, results: Sequence[int], landmarks: Mapping[int, str] | None = None
+        self,
+        tape: Tape,
+        results: Sequence[int],
+        landmarks: Container[int] = (),
+        signals: Container[int] | None = None,
     ) -> None:
-        self._tape = tape
+        self._tape, self._landmarks, self._uses = tape, landmarks, tape.uses(results)
+        self._signals = range(len(tape.nodes)) if signals is None else signals
         self._terms: list[Term] = []
         self._places: dict[int, int] = {}
         inputs = [node for node, entry in enumerate(tape.nodes) if entry[0] in _VARIABLES]
-        for node in sorted({*inputs, *tape.needed(results)} if results else inputs):
-            self._places[node] = self._translate(node)
+        for node, entry in enumerate(tape.nodes):
+            if self._uses[node] or entry[0] in _VARIABLES:
+                self._places[node] = self._translate(node)
         self.inputs = [self._places[node] for node in inputs]
-        self.results = [self._new("result", node, self._places[node]) for node in results]
+        self.results = [self._new("result", node, self._place(node)) for node in results]
         self.needed: dict[int, Term] = {}
         self.parts: list[int] = []
-        self._choose_parts({self._places[n] for n in landmarks or () if n in self._places})
+        self._choose_parts({place for node, place in self._places.items() if node in landmarks})
 
     def _new(self, op: str, node: int, *operands: int, value: float = 0.0) -> int:
         self._terms.append(Term(op, operands, node, value))
         return len(self._terms) - 1
 
+    def _dissolves(self, node: int) -> bool:
+        """Tell whether −b or 1/b may merge into what uses it, as in a − b and a/b.
+
+        It may not if it would lose its own line, or leave a meaningless b with one in its place.
+        """
+        if node in self._landmarks:
+            return False
+        return self._uses[node] == 1 or self._tape.operands(node)[-1] in self._signals
+
+    def _place(self, node: int) -> int:
+        """Return the term for one use of a node. A mere sign is repeated rather than named."""
+        if self._tape.nodes[node][0] is Op.NEG and self._dissolves(node):
+            return self._new("neg", node, *self._terms[self._places[node]].operands)
+        return self._places[node]
+
     def _translate(self, node: int) -> int:
         op, nodes = self._tape.nodes[node][0], self._tape.operands(node)
-        operands = [self._places[operand] for operand in nodes]
-        name = "input" if op in _VARIABLES else op.name.lower()
+        if op is Op.MUL:
+            return self._product(node, *nodes)
+        if op is Op.WHERE:
+            return self._choice(node, *nodes)
+        operands = [*map(self._place, nodes)]
+        name = "input" if op in _VARIABLES else op.row.name
         if op is Op.CONSTANT:
             return self._new(name, node, value=self._tape.constants[node])
         if op is Op.SUB:
             return self._new("add", node, operands[0], self._new("neg", node, operands[1]))
-        if op is Op.MUL:
-            return self._product(node, *operands)
-        if op is Op.WHERE:
-            return self._choice(node, *nodes)
         if name in COMPARISONS:
             one, zero = (self._new("constant", node, value=value) for value in (1.0, 0.0))
             return self._new("where", node, self._new(name, node, *operands), one, zero)
         return self._new(name, node, *operands)
 
     def _product(self, node: int, a: int, b: int) -> int:
-        terms = self._terms
+        tape, place = self._tape, self._place
         if a == b:
-            return self._new("square", node, a)
-        for factor, other in ((a, terms[b]), (b, terms[a])):
-            if other.op == "div" and terms[other.operands[0]].value == 1:
-                return self._new("div", node, factor, other.operands[1])
-        return self._new("mul", node, *((b, a) if terms[b].op == "constant" else (a, b)))
+            return self._new("square", node, place(a))
+        for factor, other in ((a, b), (b, a)):
+            op, *rest = tape.nodes[other]
+            if op is Op.DIV and tape.constants.get(rest[0]) == 1 and self._dissolves(other):
+                return self._new("div", node, place(factor), place(rest[1]))
+        return self._new("mul", node, *map(place, (b, a) if b in tape.constants else (a, b)))
 
     def _choice(self, node: int, condition: int, yes: int, no: int) -> int:
-        tape, place = self._tape, self._places.__getitem__
-        op, compared = tape.nodes[condition][0], tape.operands(condition)
-        if op is Op.WHERE and [*map(tape.constants.get, compared[1:])] == [1, 0]:  # Of `a & True`.
-            op, compared = tape.nodes[condition := compared[0]][0], tape.operands(compared[0])
-        if op is Op.LESS and yes in compared:
-            # np.maximum(a, b) is traced as where(a < b, b, where(b == b, a, b)).
-            other, inner = compared[compared[0] == yes], tape.nodes[no]
-            passes_nan = inner[2:] == (other, yes) and tape.nodes[inner[1]] == (Op.EQUAL, yes, yes)
-            if passes_nan or (no == other and yes in tape.constants):
-                name = "max" if yes == compared[1] else "min"
-                return self._new(name, node, place(other), place(yes))
-        if op.name.lower() in COMPARISONS:
-            test = self._new(op.name.lower(), node, *map(place, compared))
+        tape, place = self._tape, self._place
+        op, inner = tape.nodes[condition][0], tape.operands(condition)
+        is_truth = op is Op.WHERE and [*map(tape.constants.get, inner[1:])] == [1, 0]  # `a & True`.
+        if is_truth and condition not in self._landmarks:
+            condition = inner[0]
+        row = tape.nodes[condition][0].row
+        if row.comparison and condition not in self._landmarks:
+            test = self._new(row.name, node, *map(place, tape.operands(condition)))
         else:
             test = self._new("nonzero", node, place(condition))
         return self._new("where", node, test, place(yes), place(no))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from netgraph.tape import MEANING, Op, Tape
+from netgraph.tape import Op, Tape
 
 _LARGEST_INPUT = 1e280  # With no bound, any weighted sum could be ∞ − ∞.
 _UNKNOWN = math.nan, math.nan
@@ -14,6 +14,8 @@ _UNKNOWN = math.nan, math.nan
 
 class PrunedTape(Tape):
     """A tape on which 0·x is 0 if x is sure to be finite. 0·log(x) stays, since it can be NaN."""
+
+    cancels_signs = False  # A negation may be a neuron's signal. `Terms` cancels the others.
 
     def __init__(self) -> None:
         super().__init__()
@@ -41,14 +43,15 @@ class PrunedTape(Tape):
         ranges = [self._ranges[operand] for operand in operands]
         if op in (Op.SIN, Op.COS):
             return (-1.0, 1.0) if np.isfinite(ranges).all() else _UNKNOWN
-        if op in (Op.LESS, Op.LESS_EQUAL, Op.EQUAL):
+        if op.row.comparison:
             return 0.0, 1.0
-        if (op is Op.DIV and not ranges[1][0] * ranges[1][1] > 0) or (
-            op is Op.POW and not ranges[0][0] >= 0
+        if (
+            not op.row.monotonic
+            or (op is Op.DIV and not ranges[1][0] * ranges[1][1] > 0)
+            or (op is Op.POW and not ranges[0][0] >= 0)
         ):
             return _UNKNOWN
-        # What is left rises or falls with each operand on either side of zero.
         points = [np.array([low, np.clip(0.0, low, high), high]) for low, high in ranges]
         is_square = len(operands) == 2 and operands[0] == operands[1]
-        values = MEANING[op](*(points if is_square else np.ix_(*points)))
+        values = op.row.meaning(*(points if is_square else np.ix_(*points)))
         return values.min(), values.max()

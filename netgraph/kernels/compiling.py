@@ -16,6 +16,8 @@ from numba.core import event
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from netgraph.tape import primitives
+
 # Kernels declare their types, so that a read-only or strided array never compiles them again.
 WORDS = types.Array(types.int32, 1, "C", readonly=True)
 VALUES = types.Array(types.float64, 1, "C", readonly=True)
@@ -49,7 +51,8 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[...,
 
 @functools.cache
 def _origin(folder: Path) -> tuple[int, str, str]:
-    return _checksum(folder.glob("*.py")), CPU_NAME, CPU_FEATURES
+    # The table of primitives decides the opcodes.
+    return _checksum([*folder.glob("*.py"), Path(primitives.__file__)]), CPU_NAME, CPU_FEATURES
 
 
 def _checksum(files: Iterable[Path]) -> int:

@@ -19,10 +19,10 @@ from netgraph.kernels.lanes import (
     times_plus,
     zeros,
 )
-from netgraph.kernels.lowering import INSTRUCTION, SUM, Lowering
-from netgraph.tape.recording import Op
+from netgraph.kernels.lowering import BY_OPCODE, INSTRUCTION, SUM, Lowering
 
-_BINARY, _TERNARY = int(Op.ADD), int(Op.WHERE)
+# The first opcodes with two operands and with three.
+_BINARY, _TERNARY = (sum(op.arity < arity for op in BY_OPCODE) for arity in (2, 3))
 
 
 class Program(NamedTuple):
@@ -86,7 +86,7 @@ def _interpreter(width: int) -> Any:
                 value = primitive(op, operand(uniforms, frame, a))
             elif op < _TERNARY:
                 value = primitive(op, operand(uniforms, frame, a), operand(uniforms, frame, b))
-            elif op == _TERNARY:
+            elif op < SUM:
                 yes, no = operand(uniforms, frame, b), operand(uniforms, frame, c)
                 value = primitive(op, operand(uniforms, frame, a), yes, no)
             elif op == SUM:

@@ -20,8 +20,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
 from netgraph.kernels.compiling import CPU_FEATURES
+from netgraph.kernels.lowering import BY_OPCODE
 from netgraph.kernels.vector_maths import DOUBLE, EMIT, LONG, WORD, Vector
-from netgraph.tape.recording import MEANING, Op
 
 # The rows in a register: as many as let four running sums stay inside the processor.
 LANES = 32 if "+avx512f" in CPU_FEATURES.split(",") else 8
@@ -115,27 +115,26 @@ def times_plus(a: Any, b: Any, c: Any) -> Any:
     return a * b + c
 
 
-def _emit_primitive(builder: ir.IRBuilder, op: ir.Value, *operands: Vector) -> Vector:
-    bounds = [Op.NEG, Op.ADD, Op.WHERE, len(Op)]
+def _emit_primitive(builder: ir.IRBuilder, opcode: ir.Value, *operands: Vector) -> Vector:
     result = cgutils.alloca_once(builder, operands[0].value.type)
     unknown, after = builder.append_basic_block(), builder.append_basic_block()
-    switch = builder.switch(builder.trunc(op, WORD), unknown)
-    for code in range(*bounds[len(operands) - 1 : len(operands) + 1]):
-        case = builder.append_basic_block()
-        switch.add_case(WORD(int(code)), case)
-        builder.position_at_end(case)
-        builder.store(EMIT[Op(code)](*operands).value, result)
-        builder.branch(after)
+    switch = builder.switch(builder.trunc(opcode, WORD), unknown)
+    for code, op in enumerate(BY_OPCODE):
+        if op.arity == len(operands):
+            builder.position_at_end(builder.append_basic_block())
+            switch.add_case(WORD(code), builder.block)
+            builder.store(EMIT[op](*operands).value, result)
+            builder.branch(after)
     builder.position_at_end(unknown)
     builder.unreachable()
     builder.position_at_end(after)
     return Vector(builder, builder.load(result))
 
 
-@_emitted(_emit_primitive, lambda op, first, *_: first)
+@_emitted(_emit_primitive, lambda opcode, first, *_: first)
 @np.errstate(all="ignore")
-def primitive(op: int, *operands: Any) -> Any:
-    return MEANING[Op(op)](*operands).astype(float)
+def primitive(opcode: int, *operands: Any) -> Any:
+    return BY_OPCODE[opcode].row.meaning(*operands).astype(float)
 
 
 def _emit_join(builder: ir.IRBuilder, a: Vector, b: Vector, c: Vector, d: Vector) -> Vector:

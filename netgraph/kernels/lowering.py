@@ -4,7 +4,7 @@ A *uniform* is the same in every row: a parameter, a constant, or a function of 
 in one array, parameters first. Every other value has a *register*, which holds it for a block of
 rows. Register 0 holds ones, and the inputs follow it.
 
-An instruction is five words: ``op, result, a, b, c``. An operand is a register, or ``~i`` for
+An instruction is five words: ``opcode, result, a, b, c``. An operand is a register, or ``~i`` for
 uniform i. Weighted sums keep their operands in a list of terms, b of them from word a:
 
 - ``SUM``: each term is ``register, weight``.
@@ -18,9 +18,13 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from netgraph.tape.recording import MEANING, Op, Tape
+from netgraph.tape.primitives import PRIMITIVES, Op
+from netgraph.tape.recording import Tape
 
-SUM, FOUR_SUMS = len(Op), len(Op) + 1
+# Sorted so that one comparison tells the interpreter how many operands to fetch.
+BY_OPCODE = sorted(PRIMITIVES, key=lambda op: op.arity)
+_OPCODE = {op: code for code, op in enumerate(BY_OPCODE)}
+SUM, FOUR_SUMS = len(BY_OPCODE), len(BY_OPCODE) + 1
 INSTRUCTION = 5
 _WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
 ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
@@ -30,7 +34,7 @@ _ADD, _SUB, _MUL, _INPUT, _PARAMETER = Op.ADD, Op.SUB, Op.MUL, Op.INPUT, Op.PARA
 class Step(NamedTuple):
     """An instruction that still speaks of nodes."""
 
-    op: int
+    opcode: int
     results: Sequence[int]
     operands: Sequence[int]
     weights: Sequence[Sequence[int]] = ()  # For each result of a sum.
@@ -52,7 +56,7 @@ class Lowering:
         is_uniform = self.uniform.__getitem__
         for node, entry in enumerate(tape.nodes):
             op = entry[0]
-            if op in MEANING:
+            if op.arity:
                 self.uniform.append(
                     hoist and is_uniform(entry[1]) and all(map(is_uniform, entry[2:]))
                 )
@@ -88,7 +92,7 @@ class Lowering:
         self._slot[node] = self.parameter_count + len(self.constants)
         self.constants.append(self.tape.constants.get(node, 0.0))
         if op is not Op.CONSTANT:
-            self.setup += _instruction(op, self._slot[node], *(self._slot[o] for o in operands))
+            self.setup += _instruction(_OPCODE[op], *(self._slot[n] for n in (node, *operands)))
 
     def _schedule(self, results: Sequence[int], done: set[int]) -> list[Step]:
         """Return the steps that the results still need, in the tape's order."""
@@ -103,7 +107,7 @@ class Lowering:
 
         alike = defaultdict(list)
         for node in sorted(steps):
-            if steps[node].op == SUM:
+            if steps[node].opcode == SUM:
                 alike[steps[node].operands].append(node)
         for sources, sums in alike.items():
             for first in range(0, len(sums) - 3, 4):
@@ -118,9 +122,12 @@ class Lowering:
             return Step(SUM, (node,), (ONES,), [(node,)])
         if self._is_sum(node):
             weights, sources = zip(*self._terms(node), strict=True)
-            if len(sources) > 2 or not {*sources} <= {*operands, ONES}:
+            if len(sources) > 2 or not {*sources} <= {*operands, ONES, self._addend(node)}:
+                for weight in weights:
+                    if weight not in self._slot:  # A negation, which only sums read.
+                        self._place_uniform(weight)
                 return Step(SUM, (node,), sources, [weights])
-        return Step(op, (node,), operands)
+        return Step(_OPCODE[op], (node,), operands)
 
     def _terms(self, node: int) -> list[tuple[int, int]]:
         """Unwind ((a·x + b·y) + c) − z into (a, x), (b, y), (c, 1), (−1, z), keeping its order."""
@@ -129,7 +136,8 @@ class Lowering:
             op, left, right = self.tape.nodes[node]
             if op is _ADD and self._is_inner_sum(right) and not self._is_inner_sum(left):
                 left, right = right, left
-            terms.append(self._term(right) if op is _ADD else (self._minus, right))
+            addend = right if op is _ADD else self._addend(node)
+            terms.append((self._minus, right) if addend is None else self._term(addend))
             if not self._is_inner_sum(left):
                 return [self._term(left), *terms[::-1]]
             node = left
@@ -143,9 +151,20 @@ class Lowering:
                 return (a, b) if self.uniform[a] else (b, a)
         return self._plus, node
 
+    def _addend(self, node: int) -> int | None:
+        """For a − u with u uniform, return −u if the tape had it first, as it has for a + (−u).
+
+        A term's source is a register, so u can join a weighted sum only in that form.
+        """
+        op, _, right = self.tape.nodes[node]
+        negation = self.tape.find(Op.NEG, right) if op is _SUB and self.uniform[right] else None
+        return negation if negation is not None and negation < node else None
+
     def _is_sum(self, node: int) -> bool:
         entry = self.tape.nodes[node]
-        return entry[0] is _ADD or (entry[0] is _SUB and not self.uniform[entry[2]])
+        if entry[0] is _SUB:
+            return not self.uniform[entry[2]] or self._addend(node) is not None
+        return entry[0] is _ADD
 
     def _is_inner_sum(self, node: int) -> bool:
         """Tell whether a node is a sum that can dissolve into its only user."""
@@ -189,7 +208,7 @@ def _interleaved(steps: list[Step]) -> list[Step]:
             depth = 1 + max([0] + [depths[node] for node in step.operands if node in depths])
             for node in step.results:
                 depths[node] = depth
-        ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.op))
+        ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.opcode))
     return ordered
 
 

@@ -13,13 +13,11 @@ from numba.core.compiler_lock import global_compiler_lock
 
 from netgraph.kernels.compiling import CPU_FEATURES, CPU_NAME
 from netgraph.kernels.lanes import LANES, ROW_FUNCTION, emit_load, emit_store
-from netgraph.kernels.lowering import FOUR_SUMS, INSTRUCTION, SUM, Lowering
-from netgraph.kernels.vector_maths import DOUBLE, EMIT, LONG, WORD, Vector
-from netgraph.tape.recording import Op
+from netgraph.kernels.lowering import BY_OPCODE, FOUR_SUMS, INSTRUCTION, SUM, Lowering
+from netgraph.kernels.vector_maths import BY_LIBRARY, COSTLY, DOUBLE, EMIT, LONG, WORD, Vector
 
 _WIDTH = max(LANES // 4, 4)
-_COSTLY = (Op.EXP, Op.TANH, Op.LOG, Op.LOG1P)  # Worth a vector even for two.
-_BY_LIBRARY = (Op.SIN, Op.COS, Op.ATAN, Op.POW)  # Computed lane by lane anyway.
+_COSTLY, _BY_LIBRARY = ({BY_OPCODE.index(op) for op in ops} for ops in (COSTLY, BY_LIBRARY))
 
 Operand: TypeAlias = tuple[str, int]
 
@@ -103,7 +101,7 @@ def _emit_stage(
             for weight, source in zip(operands[::2], operands[1::2], strict=True):
                 result = weight.times_plus(source, result)
         else:
-            result = EMIT[Op(op)](*operands)
+            result = EMIT[BY_OPCODE[op]](*operands)
         lanes |= {("value", number): (result, lane) for lane, number in enumerate(batch)}
     for register, operand in registers.items():
         emit_store(builder, frame, register, scalar(operand))
@@ -115,8 +113,9 @@ def _values(code: Sequence[int], terms: Sequence[int]) -> tuple[list[_Value], di
     registers: dict[int, Operand] = {}
     for at in range(0, len(code), INSTRUCTION):
         op, result, a, b, c = code[at : at + INSTRUCTION]
-        reads = {result: [a, b, c][: 1 + (op >= Op.ADD) + (op == Op.WHERE)]}
-        if op in (SUM, FOUR_SUMS):
+        if op < SUM:
+            reads = {result: [a, b, c][: BY_OPCODE[op].arity]}
+        else:
             results = [result] if op == SUM else terms[a : a + 4]
             op, first, stride = SUM, a + 4 * (op == FOUR_SUMS), len(results) + 1
             rows = range(first, first + b * stride, stride)

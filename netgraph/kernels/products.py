@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from netgraph.kernels.lowering import ONES
-from netgraph.tape.recording import Op, Tape
+from netgraph.tape import Op, Tape
 
 
 class Tiles(NamedTuple):

@@ -14,7 +14,7 @@ from typing import Any
 from llvmlite import ir
 from numba.core import cgutils
 
-from netgraph.tape.recording import Op
+from netgraph.tape import Op
 
 DOUBLE, WORD, LONG = ir.DoubleType(), ir.IntType(32), ir.IntType(64)
 
@@ -189,13 +189,18 @@ EMIT: dict[Op, Callable[..., Vector]] = {
     Op.SIN: lambda x: x.lane_by_lane("sin"),
     Op.COS: lambda x: x.lane_by_lane("cos"),
     Op.ATAN: lambda x: x.lane_by_lane("atan"),
+    Op.ERF: lambda x: x.lane_by_lane("erf"),
     Op.ADD: operator.add,
     Op.SUB: operator.sub,
     Op.MUL: operator.mul,
     Op.DIV: operator.truediv,
     Op.POW: _power,
+    Op.MAX: lambda a, b: a.choose("<", b, b, b.choose("==", b, a, b)),
+    Op.MIN: lambda a, b: a.choose(">", b, b, b.choose("==", b, a, b)),
     Op.LESS: lambda a, b: a.choose("<", b, 1, 0),
     Op.LESS_EQUAL: lambda a, b: a.choose("<=", b, 1, 0),
     Op.EQUAL: lambda a, b: a.choose("==", b, 1, 0),
     Op.WHERE: lambda condition, yes, no: condition.choose("==", 0, no, yes),
 }
+COSTLY = Op.EXP, Op.TANH, Op.LOG, Op.LOG1P  # Worth a vector even for two.
+BY_LIBRARY = Op.SIN, Op.COS, Op.ATAN, Op.ERF, Op.POW  # Computed lane by lane, so never worth one.

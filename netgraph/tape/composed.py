@@ -12,13 +12,6 @@ import numpy as np
 _LARGE = 2.0**28  # Past this, 1 + x² rounds to x².
 
 
-def _select(a: Any, b: Any, smaller: bool) -> Any:
-    """Return the smaller or the larger of two values, or NaN if either is NaN."""
-    if a.node in a.tape.constants:  # As the second value, a constant needs no test for NaN.
-        a, b = b, a
-    return np.where(a > b if smaller else a < b, b, np.where(b == b, a, b))
-
-
 def _clip(a: Any, a_min: Any = None, a_max: Any = None, *, min: Any = None, max: Any = None) -> Any:
     for limit, bound in (
         (np.maximum, a_min),
@@ -98,8 +91,6 @@ COMPOSED: dict[str, Callable[..., Any]] = {
     "logical_and": lambda a, b: a & b,
     "logical_not": lambda x: x == 0,
     "logical_or": lambda a, b: a | b,
-    "maximum": lambda a, b: _select(a, b, smaller=False),
-    "minimum": lambda a, b: _select(a, b, smaller=True),
     "not_equal": lambda a, b: a != b,
     "ones_like": lambda a: 1.0,
     "positive": lambda x: x,

@@ -2,49 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
-from enum import IntEnum
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-
-class Op(IntEnum):
-    """The primitives, by number of operands. A comparison gives 1 or 0."""
-
-    CONSTANT, INPUT, PARAMETER = range(3)
-    NEG, ABS, FLOOR, SQRT, EXP, LOG, LOG1P, TANH, SIN, COS, ATAN = range(3, 14)
-    ADD, SUB, MUL, DIV, POW, LESS, LESS_EQUAL, EQUAL = range(14, 22)
-    WHERE = 22
-
-
-MEANING: dict[Op, Callable[..., Any]] = {
-    Op.NEG: np.negative,
-    Op.ABS: np.absolute,
-    Op.FLOOR: np.floor,
-    Op.SQRT: np.sqrt,
-    Op.EXP: np.exp,
-    Op.LOG: np.log,
-    Op.LOG1P: np.log1p,
-    Op.TANH: np.tanh,
-    Op.SIN: np.sin,
-    Op.COS: np.cos,
-    Op.ATAN: np.arctan,
-    Op.ADD: np.add,
-    Op.SUB: np.subtract,
-    Op.MUL: np.multiply,
-    Op.DIV: np.divide,
-    Op.POW: np.power,
-    Op.LESS: np.less,
-    Op.LESS_EQUAL: np.less_equal,
-    Op.EQUAL: np.equal,
-    Op.WHERE: np.where,
-}
+from netgraph.tape.primitives import Op
+from netgraph.tape.simplifying import with_constant, with_negation
 
 Node: TypeAlias = tuple[Any, ...]
 """``(op, *earlier nodes)``, or a leaf: ``(CONSTANT, value)``, ``(INPUT or PARAMETER, number)``."""
 
-_COMMUTATIVE = frozenset({Op.ADD, Op.MUL, Op.EQUAL})
+_COMMUTATIVE = frozenset(op for op in Op if op.row.commutative)
 
 
 class Tape:
@@ -59,11 +28,14 @@ class Tape:
     v2 = mul v0 v0
     """
 
+    cancels_signs = True
+
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.constants: dict[int, float] = {}
         self.input_count = 0
         self._known: dict[Node, int] = {}
+        self._negations: set[int] = set()
 
     def constant(self, value: float) -> int:
         value = float(value)
@@ -83,28 +55,37 @@ class Tape:
         """Return the node that holds `op` of the operands."""
         if len(operands) == 2:
             return self.combine(op, *operands)
-        if op is Op.NEG and self.nodes[operands[0]][0] is Op.NEG:
-            return self.operands(operands[0])[0]
-        simpler = (
-            self._simplified(op, operands)
-            if operands[0] in self.constants or op is Op.WHERE
-            else None
-        )
-        return self._write((op, *operands)) if simpler is None else simpler
+        simpler = None
+        if operands[0] in self.constants or op is Op.WHERE:
+            simpler = with_constant(self, op, operands)
+        elif operands[-1] in self._negations:
+            simpler = with_negation(self, op, operands)
+        if simpler is not None:
+            return simpler
+        node = self._write((op, *operands))
+        if op is Op.NEG and self.cancels_signs:
+            self._negations.add(node)
+        return node
 
     def combine(self, op: Op, a: int, b: int) -> int:
         """Apply an operation of two operands. Nearly all of tracing comes through here."""
         if a in self.constants or b in self.constants:
-            simpler = self._simplified(op, (a, b))
+            simpler = with_constant(self, op, (a, b))
             if simpler is not None:
                 return simpler
+        if b in self._negations and (simpler := with_negation(self, op, (a, b))) is not None:
+            return simpler
         return self._write(
             (op, b, a) if op in _COMMUTATIVE and (op, b, a) in self._known else (op, a, b)
         )
 
+    def find(self, op: Op, *operands: int) -> int | None:
+        """Return the node of an operation, if it has been written."""
+        return self._known.get((op, *operands))
+
     def operands(self, node: int) -> tuple[int, ...]:
         entry = self.nodes[node]
-        return entry[1:] if entry[0] in MEANING else ()
+        return entry[1:] if entry[0].arity else ()
 
     def needed(self, results: Iterable[int]) -> list[int]:
         """Return, in order, the nodes on which the results depend, themselves included."""
@@ -129,8 +110,8 @@ class Tape:
                 op, *rest = self.nodes[node]
                 if op is Op.INPUT:
                     values[node] = inputs[rest[0]]
-                elif op in MEANING:
-                    values[node] = float(MEANING[op](*(values[operand] for operand in rest)))
+                elif op.arity:
+                    values[node] = float(op.row.meaning(*(values[operand] for operand in rest)))
         return [values[node] for node in results]
 
     def listing(self, results: Iterable[int]) -> str:
@@ -139,7 +120,7 @@ class Tape:
         for node in self.needed(results):
             op, *rest = self.nodes[node]
             words = [f"v{operand}" for operand in self.operands(node)] or map(str, rest)
-            lines.append(f"v{node} = {op.name.lower()} {' '.join(words)}")
+            lines.append(f"v{node} = {op.row.name} {' '.join(words)}")
         return "\n".join(lines)
 
     def _write(self, entry: Node) -> int:
@@ -148,31 +129,3 @@ class Tape:
         if node == count:
             self.nodes.append(entry)
         return node
-
-    def _simplified(self, op: Op, operands: tuple[int, ...]) -> int | None:
-        """Apply the rules for a constant operand. None regroups a sum, which could lose digits."""
-        values = [self.constants.get(operand) for operand in operands]
-        if None not in values:
-            with np.errstate(all="ignore"):
-                return self.constant(MEANING[op](*values))
-        if op is Op.WHERE:
-            if values[0] is not None or operands[1] == operands[2]:
-                return operands[1 if values[0] else 2]
-            return None
-        x, constant = operands[0], values[1]
-        if op in _COMMUTATIVE and constant is None:
-            x, constant = operands[1], values[0]
-        match op, constant:  # There is no rule for x·0, which is NaN where x is not finite.
-            case (Op.ADD | Op.SUB, 0) | (Op.MUL | Op.DIV | Op.POW, 1):
-                return x
-            case Op.MUL | Op.DIV, -1:
-                return self.apply(Op.NEG, x)
-            case Op.POW, 0:
-                return self.constant(1)
-            case Op.POW, 2:
-                return self.apply(Op.MUL, x, x)
-            case Op.POW, 0.5:
-                return self.apply(Op.SQRT, x)
-            case Op.POW, -1:
-                return self.apply(Op.DIV, self.constant(1), x)
-        return None

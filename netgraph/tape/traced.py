@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 import numpy as np
 
 from netgraph.tape.composed import COMPOSED
-from netgraph.tape.recording import MEANING, Op, Tape
+from netgraph.tape.primitives import PRIMITIVES, Op
+from netgraph.tape.recording import Tape
 
-_PRIMITIVE = {function.__name__: op for op, function in MEANING.items()}
-_COMPARISONS = Op.LESS, Op.LESS_EQUAL, Op.EQUAL
+_PRIMITIVE = {op.row.meaning.__name__: op for op in PRIMITIVES}
 
 
 class TraceError(TypeError, ValueError):
@@ -115,7 +115,7 @@ class Traced:
         return self._call(name, *values, **options)
 
     def _call(self, name: str, *values: Any, **options: Any) -> Any:
-        if name in _PRIMITIVE and len(values) == getattr(MEANING[_PRIMITIVE[name]], "nin", 3):
+        if name in _PRIMITIVE and len(values) == _PRIMITIVE[name].arity:
             return self._apply(_PRIMITIVE[name], *values)
         if name not in COMPOSED:
             known = ", ".join(sorted(_PRIMITIVE | COMPOSED))
@@ -129,4 +129,4 @@ class Traced:
     def _truth(self, value: Any) -> Any:
         """Return 1 where a value is not zero. A comparison is that already."""
         value = lift(self.tape, value)
-        return value if self.tape.nodes[value.node][0] in _COMPARISONS else value != 0
+        return value if self.tape.nodes[value.node][0].row.comparison else value != 0

@@ -9,12 +9,15 @@ import sys
 
 import numpy as np
 import pytest
+import scipy.special
 import sympy
 from support import random_network, single
 
 import netgraph as ng
-from netgraph.exporters.formats.javascript import javascript_function
+from netgraph.exporters.formats.javascript import javascript_definitions, javascript_function
 from netgraph.exporters.writing import source
+from netgraph.tape import TEXT_FUNCTIONS, Traced
+from netgraph.tape.primitives import PRIMITIVES
 from netgraph.trace import Trace
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
 from netgraph_models.topologies.scaling import Scaling, in_user_units
@@ -26,7 +29,7 @@ BREAKERS = ["*/ oops /*", "??/", '"""', "two\nlines", "\\input{x}$", "Infinity",
 
 
 def run_text(net, X, folder):
-    names = {**vars(np), "max": np.maximum, "min": np.minimum}
+    names = {**vars(np), "max": np.maximum, "min": np.minimum, "erf": scipy.special.erf}
     symbols = ng.formula(net).symbols.values()
     names |= {str(symbol): column for symbol, column in zip(symbols, X.T, strict=True)}
     with np.errstate(all="ignore"):
@@ -83,7 +86,8 @@ def run_javascript(net, X, folder):
         pytest.skip("there is no node on PATH")
     trace = Trace(net, constants="all")
     function = javascript_function(trace.tape, {"x": X.shape[1]}, trace.nodes(trace.outputs))
-    script = f"console.log(JSON.stringify({X.tolist()}.map({function})))"
+    rows = f"{json.dumps(X.tolist())}.map({function}).map((row) => row.map(String))"
+    script = f"{javascript_definitions([function])}\nconsole.log(JSON.stringify({rows}))"
     done = subprocess.run(["node"], input=script, text=True, capture_output=True, check=True)
     return np.array(json.loads(done.stdout), dtype=float)
 
@@ -127,6 +131,68 @@ class Anything(ng.Converter):
 
     def BAction(self, dual, x):
         raise NotImplementedError
+
+
+def applying(op):
+    """An element that applies one primitive to as many different operands as it takes."""
+
+    def function(x):
+        operands = [x, 2 - x, 3 * x][: op.arity]
+        return Traced(x.tape, x.tape.apply(op, *(operand.node for operand in operands)))
+
+    return Anything(function)
+
+
+def run_kernel(net, X, folder):
+    return net.predict(X, check=False)
+
+
+@pytest.mark.parametrize("run", [run_kernel, *RUNNERS])
+@pytest.mark.parametrize("op", PRIMITIVES, ids=lambda op: op.row.name)
+def test_every_row_of_the_table_means_the_same_in_every_format(op, run, tmp_path):
+    net, X = single(applying(op)), np.array([[0.25], [1.0], [2.5]])
+    if run is run_onnx and op.row.onnx is None:
+        with pytest.raises(ValueError, match=f"uses {op.row.name}, which onnxruntime lacks"):
+            run(net, X, tmp_path)
+        return
+    try:
+        result = run(net, X, tmp_path)
+    except Exception as error:
+        pytest.fail(f"the row of {op!r} lacks a spelling that works in {run.__name__}: {error!r}")
+    expected = op.row.meaning(*[X, 2 - X, 3 * X][: op.arity])
+    np.testing.assert_allclose(result, expected, rtol=1e-14)
+
+
+@pytest.mark.parametrize("run", [run_kernel, *RUNNERS])
+def test_maximum_and_minimum_pass_on_a_nan_from_either_side(run, tmp_path):
+    functions = [
+        lambda x, f=f, operands=operands: f(*operands(x))
+        for f in (np.maximum, np.minimum)
+        for operands in (
+            lambda x: (np.sqrt(x), x),
+            lambda x: (x, np.sqrt(x)),
+            lambda x: (1, np.sqrt(x)),
+            lambda x: (np.nan, x),
+        )
+    ]
+    X = np.array([[-1.0], [0.25], [4.0]])
+    with np.errstate(all="ignore"):
+        expected = np.hstack([function(X) for function in functions])
+    result = run(side_by_side(*map(Anything, functions)), X, tmp_path)
+    np.testing.assert_array_equal(result, expected)
+
+
+@pytest.mark.parametrize("run", [run_python, run_c, run_javascript])
+def test_erf_is_accurate_everywhere(run, tmp_path):
+    X = np.r_[extremes(), np.linspace(-6, 6, 20_001)[:, None]]
+    result = run(single(Anything(scipy.special.erf)), X, tmp_path)
+    np.testing.assert_allclose(result, scipy.special.erf(X), rtol=1.2e-15, atol=1e-323)
+
+
+def test_no_symbol_hides_a_function_of_the_text():
+    net = ng.Network()
+    net.output("y", net.add(ng.Summator(), *map(net.input, TEXT_FUNCTIONS)))
+    assert source(net).endswith(f"y = {' + '.join(f'{name}_' for name in TEXT_FUNCTIONS)}\n")
 
 
 @every_format
@@ -242,11 +308,19 @@ def test_latex_shows_names_in_its_own_fonts(name, text):
 
 
 def test_latex_compiles(tmp_path):
-    if not shutil.which("pdflatex"):
-        pytest.skip("there is no pdflatex on PATH")
     names = SYMBOLS + LABELS + BREAKERS + CLASHES + SCRIPTS + MARKS
     core = build_hrbf(len(names), [ng.Gaussian, ng.Multiquadric, ng.Logarithmic, ng.Softplus])
-    ng.export(fitted(core, [1e-9] * len(names), [3] * len(names), names), tmp_path / "model.tex")
+    require_latex_compiles(fitted(core, [1e-9] * len(names), [3] * len(names), names), tmp_path)
+
+
+def test_latex_knows_every_primitive(tmp_path):
+    require_latex_compiles(side_by_side(*map(applying, PRIMITIVES)), tmp_path)
+
+
+def require_latex_compiles(net, tmp_path):
+    if not shutil.which("pdflatex"):
+        pytest.skip("there is no pdflatex on PATH")
+    ng.export(net, tmp_path / "model.tex")
     document = r"\documentclass{article}\usepackage{amsmath}\begin{document}\input{model}"
     (tmp_path / "paper.tex").write_text(document + r"\end{document}")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "paper.tex"]
@@ -284,6 +358,34 @@ def test_shared_parts_are_named_after_columns_and_groups():
         "W1 = -3*z1",
         "out = 3*W1 + 5",
     ]
+
+
+@pytest.mark.parametrize("weights", [[0.4], [-1], [0.4, -1]])
+@pytest.mark.parametrize(
+    ("function", "text"),
+    [
+        (scipy.special.expit, "1/(1 + exp(-2*x))"),
+        (lambda x: -np.log(x), "-log(2*x)"),
+        (lambda x: x > 1, "where(1 < 2*x, 1, 0)"),
+    ],
+)
+def test_a_neuron_has_its_own_signal_on_its_own_line(function, text, weights):
+    net = ng.Network()
+    x = net.input("x")
+    with net.group("h", "neuron"):
+        h = net.add(Anything(function), net.add(ng.Synapse(2), x))
+    for number, weight in enumerate(weights):
+        net.output(f"y{number}", net.add(ng.Summator(), x, net.add(ng.Synapse(weight), h)))
+    net.output("gate", net.add(Anything(lambda h: np.where(h, 3, 4)), h))
+    sums = [f"y{k} = x " + ("- h" if w < 0 else "+ 0.4*h") for k, w in enumerate(weights)]
+    assert source(net).splitlines() == [f"h = {text}", *sums, "gate = where(h != 0, 3, 4)"]
+    assert "\nh &= " in source(net, ".tex")
+
+
+def test_a_shared_reciprocal_is_named_unless_its_denominator_is_a_signal():
+    lines = source(ng.from_formula("2*sigmoid(x) + z*sigmoid(x)")).splitlines()
+    assert lines == ["sigmoid1 = 1/(1 + exp(-x))", "y = 2*sigmoid1 + z*sigmoid1"]
+    assert source(ng.from_formula("a/x + b/x")) == "y = a/x + b/x\n"
 
 
 def test_a_fitted_line_reads_as_a_line():

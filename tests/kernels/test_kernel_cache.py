@@ -1,12 +1,15 @@
 """A cache of kernels from another processor, or a damaged one, cannot change a result."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 from support import examples, random_network
+
+import netgraph
 
 GRADIENT = """
 from support import *
@@ -42,6 +45,24 @@ def test_other_processors_and_damaged_files(tmp_path):
         data = file.read_bytes()
         file.write_bytes(b"" if "map_rows" in file.name else data[:4000] + bytes(900) + data[4900:])
     assert compiles() and not compiles()
+
+
+def test_a_change_in_the_table_of_primitives_compiles_afresh(tmp_path):
+    skipped = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(Path(netgraph.__file__).parent, tmp_path / "netgraph", ignore=skipped)
+    (tmp_path / "tiny.py").write_text(
+        "from netgraph.kernels.compiling import INTEGER, kernel\n"
+        "@kernel(INTEGER)\n"
+        "def same(x): return x\n"
+    )
+
+    def compiles():
+        return "compiling" in run("import tiny", PYTHONPATH=tmp_path).stderr
+
+    assert compiles() and not compiles()
+    with (tmp_path / "netgraph/tape/primitives.py").open("a") as table:
+        table.write("# Changed.\n")
+    assert compiles()
 
 
 def test_kernels_and_compiled_rows_follow_numbas_target():

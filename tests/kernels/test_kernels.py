@@ -1,3 +1,4 @@
+import itertools
 import math
 import multiprocessing
 import os
@@ -8,13 +9,24 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import scipy.special
 from hypothesis import given, settings, strategies as st
-from support import examples, finite_differences, random_network, single, walked_duals
+from support import (
+    examples,
+    finite_differences,
+    only_machine_code,
+    random_network,
+    single,
+    walked_duals,
+)
 
 import netgraph as ng
 from netgraph.kernels import threads
 from netgraph.kernels.runners import RowResults
+from netgraph.kernels.sequential import Scan
+from netgraph.kernels.vector_maths import EMIT
 from netgraph.tape import Tape, Traced, lift
+from netgraph.tape.primitives import PRIMITIVES
 from netgraph_models import build_perceptron
 
 
@@ -50,7 +62,22 @@ def run(function, *columns):
     return RowResults(tape, [result.node])(np.zeros(0), np.column_stack(columns))[0][:, 0]
 
 
-@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log, np.log1p])
+@pytest.mark.parametrize("op", PRIMITIVES, ids=lambda op: op.row.name)
+def test_every_primitive_has_machine_code_that_means_what_its_row_says(op):
+    assert op in EMIT, f"add {op!r} to EMIT, in netgraph/kernels/vector_maths.py"
+    tape, values = Tape(), [0, 0.3, -2, 7, np.inf, -np.inf, np.nan]
+    X = np.array(list(itertools.product(values, repeat=op.arity)))
+    results = [tape.apply(op, *(tape.input() for _ in range(op.arity)))]
+    with np.errstate(all="ignore"):
+        expected = op.row.meaning(*X.T)[:, None]
+    interpreted, _ = RowResults(tape, results)(np.zeros(0), X)
+    with only_machine_code():
+        compiled, _ = Scan(tape, results, [])(np.zeros(0), X, np.zeros(0))
+    np.testing.assert_allclose(interpreted, expected, rtol=1e-15)
+    np.testing.assert_array_equal(compiled, interpreted)
+
+
+@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log, np.log1p, scipy.special.erf])
 def test_our_functions_are_within_4_ulp_everywhere(function):
     random = np.random.default_rng(0)
     sizes = 10 ** random.uniform(-323, 308, 200_000)

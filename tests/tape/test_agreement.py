@@ -25,7 +25,7 @@ BINARY = "add sub mul truediv floordiv mod pow lt le gt ge eq ne and_ or_ xor"
 OPERATORS = {getattr(operator, name): 2 for name in BINARY.split()}
 OPERATORS |= dict.fromkeys([operator.neg, operator.pos, operator.invert, abs], 1)
 UFUNCS = {f: f.nin for f in vars(np).values() if isinstance(f, np.ufunc) and f.nout == 1}
-UFUNCS |= {getattr(scipy.special, n): 1 for n in ("expit", "expm1", "log1p", "exp2", "cbrt")}
+UFUNCS |= {getattr(scipy.special, n): 1 for n in ("expit", "expm1", "log1p", "exp2", "cbrt", "erf")}
 CALLS = {
     "where": (np.where, 3),
     "zeros_like": (np.zeros_like, 1),
@@ -97,7 +97,7 @@ def test_every_function_agrees_over_the_whole_range_or_is_refused(name):
     assert is_accepted or not (name in CALLS or function.__name__ in ACCEPTED.split())
 
 
-ACCEPTED = """absolute add arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh divide equal
+ACCEPTED = """absolute add arccos arcsin arcsinh arctan arctanh cbrt ceil cos cosh divide equal erf
     exp exp2 expit expm1 fabs floor greater greater_equal heaviside hypot less less_equal log log10
     log1p log2 logaddexp logical_and logical_not logical_or maximum minimum multiply negative
     not_equal power reciprocal sign sin sinh sqrt square subtract tan tanh sub mul truediv pow lt"""

@@ -4,26 +4,19 @@ from __future__ import annotations
 
 import json
 import re
-from typing import ClassVar
 
 from netgraph.exporters.identifiers import ascii_identifier, distinct_symbols
 from netgraph.exporters.listing import Listing
-from netgraph.exporters.printer import Dialect, Form, Piece, folded
+from netgraph.exporters.printer import Dialect, Piece, folded
+from netgraph.tape.notation import Row, Spelling
 
-# Unlike fmax and fmin, these pass a NaN on, as the network does.
-_HELPERS = {
-    "square": "(double a) { return a*a; }",
-    "maximum": "(double a, double b) { return a < b || isnan(b) ? b : a; }",
-    "minimum": "(double a, double b) { return b < a || isnan(b) ? b : a; }",
-}
 _WORDS = """
     alignas alignof asm auto bool break case char const constexpr continue default do double else
     enum extern false float for goto if inline int long nullptr register restrict return short
     signed sizeof static static_assert struct switch thread_local true typedef typeof typeof_unqual
     union unsigned void volatile while
-    errno fabs i386 linux math_errhandling pow state unix x y
+    errno i386 linux math_errhandling state unix x y
 """
-_RESERVED = {*_WORDS.split(), *_HELPERS}
 _MACRO = re.compile(
     r"(M|FP|MATH|HUGE|FLT|DBL)_|SNAN"
     r"|(NAN|INFINITY|HUGE|MAXFLOAT|NULL|DOMAIN|SING|OVERFLOW|UNDERFLOW|[TP]LOSS|WIN32|WIN64)$"
@@ -32,15 +25,9 @@ _MACRO = re.compile(
 
 class _C(Dialect):
     infinity, not_a_number = "INFINITY", "NAN"
-    forms: ClassVar[dict[str, Form]] = {
-        **Dialect.forms,
-        "abs": Form("fabs({})"),
-        "pow": Form("pow({}, {})"),
-        "square": Form("square({})"),
-        "max": Form("maximum({}, {})"),
-        "min": Form("minimum({}, {})"),
-        "where": Form("({} ? {} : {})"),
-    }
+
+    def spelling(self, row: Row) -> Spelling:
+        return row.c
 
     def digits(self, value: float) -> Piece:
         return Piece(repr(value))
@@ -57,8 +44,8 @@ def _quoted(name: str) -> str:
 
 
 def c_source(listing: Listing) -> str:
-    net, symbols = listing.net, distinct_symbols(listing.wishes, _identifier, _RESERVED)
-    dialect, needed = _C(), listing.terms.needed
+    net, dialect, needed = listing.net, _C(), listing.terms.needed
+    symbols = distinct_symbols(listing.wishes, _identifier, {*_WORDS.split(), *dialect.functions()})
     legend = [
         f" *   {array}[{number}]  {symbols[place]}  {_quoted(listing.wishes[place])}\n"
         for array, places in (("x", listing.inputs), ("y", listing.outputs))
@@ -82,7 +69,7 @@ def c_source(listing: Listing) -> str:
     blocks = [
         f"/* A network exported by netgraph. Link with -lm.\n *\n{''.join(legend)} */",
         "#include <math.h>",
-        *(f"static double {name}{rest}" for name, rest in _HELPERS.items() if f"{name}(" in code),
+        *dialect.definitions(code),
     ]
     if net.delays:
         held = ", ".join(map(dialect.number, net.state.tolist()))

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from collections.abc import Iterable, Mapping, Sequence
 
-from netgraph.exporters.printer import Dialect, Form
+from netgraph.exporters.printer import Dialect
 from netgraph.exporters.terms import Terms
 from netgraph.tape import Tape
+from netgraph.tape.notation import Row, Spelling
 
 
 class _JavaScript(Dialect):
     infinity, not_a_number = "Infinity", "NaN"
-    forms: ClassVar[dict[str, Form]] = {
-        **Dialect.forms,
-        "pow": Form("Math.pow({}, {})"),
-        "square": Form("Math.pow({}, 2)"),
-        "where": Form("({} ? {} : {})"),
-    }
 
-    def call(self, op: str, arguments: Sequence[str]) -> str:
-        return "Math." + super().call(op, arguments)
+    def spelling(self, row: Row) -> Spelling:
+        return row.javascript
+
+
+def javascript_definitions(functions: Iterable[str]) -> str:
+    """Return what must come before the functions: whatever they call that `Math` lacks."""
+    return "\n".join(_JavaScript().definitions("\n".join(functions)))
 
 
 def javascript_function(tape: Tape, arguments: Mapping[str, int], results: Sequence[int]) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import ClassVar
 
 from netgraph.exporters.identifiers import ascii_identifier, distinct_symbols, greek_name
 from netgraph.exporters.listing import Listing
-from netgraph.exporters.printer import ATOM, POWER, PRODUCT, SUM, Dialect, Form, Piece, folded
+from netgraph.exporters.printer import Dialect, Piece, folded
+from netgraph.tape.notation import PRODUCT, Row, Spelling
 
 _WIDTH = 90  # Characters of source that fill about a line of print.
 _NAME = r"\netgraphname"  # Chooses between a name as typed and its stand-in.
@@ -58,19 +58,9 @@ _ROMANISED = _pairs(
 
 class _LaTeX(Dialect):
     infinity, not_a_number = r"\infty", r"\mathrm{NaN}"
-    forms: ClassVar[dict[str, Form]] = {
-        **Dialect.forms,
-        "mul": Form(r"{} \cdot {}", PRODUCT, (PRODUCT, POWER)),
-        "pow": Form("{}^{{{}}}", POWER, (ATOM, SUM)),
-        "square": Form("{}^{{2}}", POWER, (ATOM,)),
-        "sqrt": Form(r"\sqrt{{{}}}", POWER),
-        "abs": Form(r"\lvert {} \rvert"),
-        "floor": Form(r"\lfloor {} \rfloor"),
-        "less_equal": Form(r"{} \le {}"),
-        "equal": Form("{} = {}"),
-        "nonzero": Form(r"{} \ne 0"),
-        "where": Form(r"({1} \text{{ if }} {0} \text{{, else }} {2})"),
-    }
+
+    def spelling(self, row: Row) -> Spelling:
+        return row.latex
 
     def digits(self, value: float) -> Piece:
         digits, _, exponent = super().digits(value).text.partition("e")
@@ -83,14 +73,10 @@ class _LaTeX(Dialect):
         is_tall = r"\frac" in text and len(text) < _WIDTH
         return rf"{{\left({text}\right)}}" if is_tall else f"({text})"
 
-    def call(self, op: str, arguments: Sequence[str]) -> str:
-        name = {"log": "ln", "log1p": "ln", "atan": "arctan"}.get(op, op)
-        return f"\\{name}" + self.bracket("1 + " * (op == "log1p") + ", ".join(arguments))
-
-    def form(self, op: str, operands: Sequence[Piece]) -> Form | None:
-        if op == "div" and all(len(operand.text) < _WIDTH for operand in operands):
-            return Form(r"\frac{{{}}}{{{}}}", POWER)
-        return super().form(op, operands)
+    def fitted(self, row: Row, operands: Sequence[Piece]) -> Spelling:
+        # A line cannot break inside a fraction either.
+        is_long = row.name == "div" and any(len(operand.text) >= _WIDTH for operand in operands)
+        return row.text if is_long else row.latex
 
 
 def _symbol(identifier: str) -> str:

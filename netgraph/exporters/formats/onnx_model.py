@@ -5,13 +5,14 @@ from __future__ import annotations
 import json
 import math
 import sys
-from functools import reduce
+from functools import partial, reduce
 from typing import Any
 
 import numpy as np
 
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.terms import Term
+from netgraph.tape.primitives import ROWS
 
 try:
     from onnx import TensorProto, helper, numpy_helper
@@ -19,8 +20,6 @@ except ImportError as error:
     raise ImportError("export to ONNX needs the onnx package: pip install onnx") from error
 
 _OPSET, _IR_VERSION = 17, 8  # Old enough for any runtime in use.
-_SAME_NAME = "neg abs floor sqrt tanh mul div pow less equal where max min"
-_OPERATORS = {op: op.title() for op in _SAME_NAME.split()} | {"less_equal": "LessOrEqual"}
 _TINY = sys.float_info.min  # Below it, numbers are subnormal.
 
 # π as a sum. All parts but the last are so short that their products with a count of half turns
@@ -65,34 +64,29 @@ class _Builder:
 
     def term(self, term: Term, operands: list[str]) -> str | None:
         """Add the nodes for a term, or return None if onnxruntime cannot do it in float64."""
+        if term.op == "constant":
+            return self.constant(term.value)
+        if term.op in ("add", "result"):  # A result is a sum of one.
+            return reduce(partial(self.node, "Add"), operands)
+        recipe = ROWS[term.op].onnx
+        if not isinstance(recipe, str):
+            return None if recipe is None else str(recipe(self.node, *operands))
+        # onnxruntime has these operators, but loses digits in them.
+        mended = {"Sin": self._sine, "Cos": self._cosine, "Exp": self._exp, "Log": self._log}
+        return mended[recipe](*operands) if recipe in mended else self.node(recipe, *operands)
+
+    def _exp(self, x: str) -> str:
+        """Older runtimes never get below 5e-309, but a square does."""
         node = self.node
-        match term.op, *operands:
-            case ("constant",):
-                return self.constant(term.value)
-            case "result", x:
-                return x
-            case "add", *_:
-                return reduce(lambda a, b: node("Add", a, b), operands)
-            case "square", x:
-                return node("Mul", x, x)
-            case "nonzero", x:
-                return node("Not", node("Equal", x, 0))
-            case "sin", x:
-                return self._sine(x)
-            case "cos", x:
-                return self._cosine(x)
-            case "exp", x:  # Older runtimes never get below 5e-309, but a square does.
-                is_low = node("Less", x, math.log(_TINY))
-                power = node("Exp", node("Where", is_low, node("Mul", x, 0.5), x))
-                return node("Where", is_low, node("Mul", power, power), power)
-            case "log", x:  # They also take every subnormal number for _TINY.
-                scale = node("Where", node("Less", x, _TINY), 1 / _TINY, 1)
-                return node("Sub", node("Log", node("Mul", x, scale)), node("Log", scale))
-            case "log1p", x:  # ln u, with u = 1 + x, plus what the rounding of u took away.
-                u = node("Add", 1, x)
-                lost = node("Div", node("Sub", x, node("Sub", u, 1)), u)
-                return node("Add", node("Log", u), node("Where", self._is_within(x, 0.5), lost, 0))
-        return node(_OPERATORS[term.op], *operands) if term.op in _OPERATORS else None
+        is_low = node("Less", x, math.log(_TINY))
+        power = node("Exp", node("Where", is_low, node("Mul", x, 0.5), x))
+        return node("Where", is_low, node("Mul", power, power), power)
+
+    def _log(self, x: str) -> str:
+        """Older runtimes take every subnormal number for _TINY."""
+        node = self.node
+        scale = node("Where", node("Less", x, _TINY), 1 / _TINY, 1)
+        return node("Sub", node("Log", node("Mul", x, scale)), node("Log", scale))
 
     def _is_within(self, x: str, bound: float) -> str:
         return self.node("Less", self.node("Abs", x), bound)

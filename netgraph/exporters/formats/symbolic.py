@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import sympy
-from sympy.codegen.cfunctions import log1p
+from sympy.codegen import cfunctions
 
 from netgraph.exporters.identifiers import distinct_symbols
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.terms import COMPARISONS
 from netgraph.network import Network
+from netgraph.tape.primitives import ROWS
 
 # SymPy visits a shared part once for each use, and by recursion. Past these, it keeps its name.
 MAX_SIZE, MAX_DEPTH = 20_000, 40
@@ -62,10 +62,13 @@ def formula(net: Network) -> Formula:
     for place, term in terms.items():
         if term.op == "constant":
             values[place] = _number(term.value, least_digits)
+        elif term.op == "result":
+            values[place] = values[term.operands[0]]
         elif term.op != "input":
-            value = _BUILDERS[term.op](*(values[operand] for operand in term.operands))
+            recipe, operands = ROWS[term.op].sympy, [values[at] for at in term.operands]
+            value = recipe(_node, *operands) if callable(recipe) else _node(recipe, *operands)
             size, depth = _extent(value, extents)
-            is_part = place in names and term.op not in (*COMPARISONS, "result")
+            is_part = place in names and term.op not in COMPARISONS
             if is_part and (size > MAX_SIZE or depth > MAX_DEPTH):
                 result.parts[sympy.Symbol(names[place])] = value
                 value = sympy.Symbol(names[place])
@@ -106,33 +109,8 @@ def _sum(*addends: Any) -> Any:
     return sympy.Add(*addends, evaluate=is_plain)
 
 
-def _held(function: Any) -> Callable[..., Any]:
-    """Stop SymPy from rewriting, as it would exp(x − 1000) to 5e-435·exp(x)."""
-    return lambda *operands: function(*operands, evaluate=False)
-
-
-_power = _held(sympy.Pow)
-_BUILDERS: dict[str, Callable[..., Any]] = {
-    **{
-        op: _held(getattr(sympy, op))
-        for op in ("floor", "exp", "log", "tanh", "sin", "cos", "atan")
-    },
-    # The derivative of SymPy's Abs allows for complex numbers, and cannot be evaluated.
-    "abs": lambda x: sympy.Max(x, _product(sympy.S.NegativeOne, x), evaluate=False),
-    "max": _held(sympy.Max),
-    "min": _held(sympy.Min),
-    "less": _held(sympy.Lt),
-    "less_equal": _held(sympy.Le),
-    "equal": _held(sympy.Eq),
-    "nonzero": lambda x: sympy.Ne(x, 0, evaluate=False),
-    "where": lambda test, yes, no: sympy.Piecewise((yes, test), (no, True), evaluate=False),
-    "result": lambda x: x,
-    "add": _sum,
-    "mul": _product,
-    "neg": lambda x: _product(sympy.S.NegativeOne, x),
-    "div": lambda a, b: _product(a, 1 / b if b.is_Number else _power(b, -1)),
-    "pow": _power,
-    "square": lambda x: _power(x, 2),
-    "sqrt": lambda x: _power(x, sympy.S.Half),
-    "log1p": _held(log1p),
-}
+def _node(name: str, *operands: Any) -> Any:
+    """Apply a function, and stop SymPy from rewriting exp(x − 1000) to 5e-435·exp(x)."""
+    if name in ("Add", "Mul"):
+        return _sum(*operands) if name == "Add" else _product(*operands)
+    return getattr(sympy if hasattr(sympy, name) else cfunctions, name)(*operands, evaluate=False)

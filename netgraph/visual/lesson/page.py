@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike
 
 from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.atomic import write_atomically
+from netgraph.exporters.formats.javascript import javascript_definitions
 from netgraph.graph.passes import Pass
 from netgraph.graph.wiring import Graph
 from netgraph.network import Network
@@ -124,13 +125,15 @@ def lesson(
         view: draw(net, view, detail="elements", numbers=None, legend=False, room=True)
         for view in ("forward", "dual")
     }
+    traced = script.javascript()
     template = jinja2.Template((pages / "lesson.html").read_text("utf-8"), autoescape=True)
     return Lesson(
         template.render(
             title=printable(title or "Backpropagation, step by step"),
             data=data,
             graphs={view: diagram.svg() for view, diagram in graphs.items()},
-            traced=script.javascript(),
+            traced=traced,
+            definitions=javascript_definitions(traced.values()),
             style=(pages / "lesson.css").read_text("utf-8"),
             scripts=[(pages / f"{name}.js").read_text("utf-8") for name in _SCRIPTS],
         ),

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from netgraph.elements import Signal
 from netgraph.exporters.formats.javascript import javascript_function
-from netgraph.exporters.printer import ATOM, POWER, PRODUCT, SUM, Dialect, Form, Piece
+from netgraph.exporters.printer import Dialect, Piece
 from netgraph.exporters.terms import Terms
 from netgraph.tape import Op, Tape, Traced, lift
+from netgraph.tape.notation import POWER, PRODUCT, Form, Row, Spelling
 
 _MAX_SIZE = 90  # A rule of more operations than this would not be read.
 
@@ -29,30 +30,18 @@ class _Blackboard(Dialect):
     """Notation as a teacher writes it. ⟪ and ⟫ enclose an exponent."""
 
     minus, sign, infinity, not_a_number = " − ", "−", "∞", "NaN"
-    forms: ClassVar[dict[str, Form]] = {
-        **Dialect.forms,
-        "div": Form("{} / {}", PRODUCT, (PRODUCT, POWER)),
-        "pow": Form("{}⟪{}⟫", POWER, (ATOM, SUM)),
-        "square": Form("{}⟪2⟫", POWER, (ATOM,)),
-        "abs": Form("|{}|"),
-        "sqrt": Form("√({})", POWER),
-        "log": Form("ln({})"),
-        "log1p": Form("ln(1 + {})"),
-        "atan": Form("arctan({})"),
-        "less_equal": Form("{} ≤ {}"),
-        "equal": Form("{} = {}"),
-        "nonzero": Form("{} ≠ 0"),
-        "where": Form("({1} if {0}, else {2})"),
-    }
+
+    def spelling(self, row: Row) -> Spelling:
+        return row.lesson
 
     def digits(self, value: float) -> Piece:
         return Piece(f"{value:.6g}")
 
-    def form(self, op: str, operands: Sequence[Piece]) -> Form | None:
-        if op == "mul":  # Without brackets, a / b × c can be misread.
+    def fitted(self, row: Row, operands: Sequence[Piece]) -> Spelling:
+        if row.name == "mul" and isinstance(row.lesson, Form):  # a / b × c can be misread.
             needs = tuple(POWER if " / " in operand.text else PRODUCT for operand in operands)
-            return Form("{} × {}", PRODUCT, needs)
-        return super().form(op, operands)
+            return row.lesson._replace(needs=needs)
+        return row.lesson
 
 
 class _UsualTape(Tape):

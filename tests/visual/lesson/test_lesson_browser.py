@@ -4,6 +4,7 @@ import shutil
 
 import numpy as np
 import pytest
+import scipy.special
 from support import Wave, examples, random_network, walked_duals
 
 import netgraph as ng
@@ -322,3 +323,21 @@ def test_a_special_case_is_shown_only_where_it_applies(visit):
     assert slope() == "back to input = dual × p × inputp − 1 = 1 × 0.5 × 40.5 − 1 = 0.25"
     page.select_option("#row", index=1)
     assert "if input = 0" in slope()
+
+
+def test_a_function_that_javascript_lacks_is_defined_once_and_only_if_used(visit):
+    class Erf(ng.Converter):
+        def FAction(self, x):
+            return scipy.special.erf(x)
+
+        def BAction(self, dual, x):
+            return (dual * 2 / np.sqrt(np.pi) * np.exp(-x * x),)
+
+    net = ng.Network()
+    net.output("y", net.neuron([net.input("x")], Erf()))
+    lesson = ng.lesson(net, [3], [1])
+    assert lesson.html.count("function erf(") == 1
+    assert "erf(" not in ng.lesson(neuron(), [3], [1]).html
+    page = visit(lesson)
+    assert "erf(" in str(press_through(page))
+    assert page.evaluate("traced.predict(data.parameters, [3])") == close(net.predict([3])[0])
