@@ -203,7 +203,7 @@ class OnlineLearner:
         plan = self._refresh()
         covariances = []
         for names in plan.covariances:
-            numbers = self._memory[plan.covariance_places(names)].tolist()
+            numbers = plan.covariance(self._memory, names).tolist()
             diagonal, upper = numbers[: len(names)], numbers[len(names) :]
             covariances.append({"weights": list(names), "diagonal": diagonal, "upper": upper})
         parameters, largest = self._network.parameters, self._memory[plan.largest]
@@ -234,13 +234,13 @@ class OnlineLearner:
         if "largest" in snapshot:
             largest = as_row(snapshot["largest"], len(plan.columns), "the learner's largest values")
             memory[plan.largest] = abs(largest)
-        listed = [entry.get("weights") if isinstance(entry, dict) else None for entry in entries]
-        if listed != [list(names) for names in plan.covariances]:
+        listed = [_weights_of(entry) for entry in entries]
+        if sorted(map(sorted, listed)) != sorted(map(sorted, plan.covariances)):
             raise ValueError("the learner's covariances are not for this network's weights")
-        for names, entry in zip(plan.covariances, entries, strict=True):
+        for names, entry in zip(listed, entries, strict=True):
             diagonal = _positive(entry.get("diagonal"), len(names), "a covariance's diagonal")
             upper = as_row(entry.get("upper"), math.comb(len(names), 2), "a covariance's upper")
-            memory[plan.covariance_places(names)] = np.concatenate([diagonal, upper])
+            plan.set_covariance(memory, names, np.concatenate([diagonal, upper]))
         return learner
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -261,12 +261,10 @@ class OnlineLearner:
         plan, old_plan, old_memory = self._current_plan(), self._plan, self._memory
         if plan is not old_plan:
             self._adopt(plan)
-            for names in plan.covariances.keys() & old_plan.covariances.keys():
-                kept = old_memory[old_plan.covariance_places(names)]
-                self._memory[plan.covariance_places(names)] = kept
+            for names in old_plan.covariances:
+                plan.set_covariance(self._memory, names, old_plan.covariance(old_memory, names))
             if plan.outputs == old_plan.outputs:
-                noise = old_memory[old_plan.noise]
-                self._memory[plan.noise] = noise
+                self._memory[plan.noise] = old_memory[old_plan.noise]
             sizes = old_memory[old_plan.largest]
             largest = dict(zip(old_plan.columns, sizes, strict=True))
             self._memory[plan.largest] = [largest.get(c, 0) for c in plan.columns]
@@ -310,6 +308,11 @@ class OnlineLearner:
             f"its last finite weights; scale the data, or use a rate below {self.rate:g}",
             step,
         )
+
+
+def _weights_of(entry: Any) -> list[str]:
+    names = entry.get("weights") if isinstance(entry, dict) else None
+    return [*map(str, names)] if isinstance(names, list) else []
 
 
 def _positive(data: Any, count: int, label: str) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
@@ -145,9 +145,20 @@ class Plan:
             memory[start + _columns(len(names)) + np.arange(len(names))] = 1.0
         return memory
 
-    def covariance_places(self, names: tuple[str, ...]) -> NDArray[np.intp]:
-        """Where a covariance lies in memory: D, then U above its diagonal, column by column."""
-        return self.covariances[names] + _free_places(len(names))
+    def covariance(self, memory: Floats, names: tuple[str, ...]) -> Floats:
+        """Return the covariance of these weights: D, then U above its diagonal, by columns."""
+        return memory[self.covariances[names] + _free_places(len(names))]
+
+    def set_covariance(self, memory: Floats, names: Sequence[str], numbers: Floats) -> None:
+        """Take over a covariance, if this plan has one for the same weights.
+
+        Their order follows the tape's, so it may differ after an edit or in another version.
+        """
+        places = {name: place for place, name in enumerate(names)}
+        for own, start in self.covariances.items():
+            if own[0] in places and places.keys() == {*own}:
+                ordered = _reordered(numbers, [places[name] for name in own])
+                memory[start + _free_places(len(own))] = ordered
 
 
 def _neurons(tape: Tape, descents: dict[int, int]) -> dict[tuple[int, ...], dict[int, int]]:
@@ -203,3 +214,16 @@ def _covariance_size(count: int) -> int:
 def _free_places(count: int) -> NDArray[np.intp]:
     column, row = np.tril_indices(count, -1)
     return np.concatenate([np.arange(count), _columns(count)[column] + row])
+
+
+def _reordered(numbers: Floats, order: list[int]) -> Floats:
+    """Factor U·D·Uᵀ again with its weights in another order, from its square root for accuracy."""
+    if order == sorted(order):
+        return numbers
+    count = len(order)
+    root, upper = np.eye(count), np.tril_indices(count, -1)[::-1]
+    root[upper] = numbers[count:]
+    root = (root * np.sqrt(numbers[:count]))[order]
+    root = np.linalg.qr(root[::-1].T, mode="r").T[::-1, ::-1]  # Upper triangular again.
+    scales = np.where(abs(root.diagonal()) > 1e-150, root.diagonal(), 1e-150)
+    return np.concatenate([scales**2, (root / scales)[upper]])

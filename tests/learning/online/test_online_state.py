@@ -223,6 +223,21 @@ def test_a_damaged_snapshot_is_refused(junk):
                 ng.OnlineLearner.restore(net, snapshot)
 
 
+@pytest.mark.parametrize("rule", ["rls", "kalman"])
+def test_a_saved_covariance_may_list_its_weights_in_any_order(rule):
+    def network(formula):
+        return ng.from_formula(formula, ["x"], {"a": 0, "b": 0, "c": 0})
+
+    first = ng.OnlineLearner(network("a*sin(x) + b*cos(x) + c*tanh(x)"), rule, ridge=1)
+    net, (X, Y) = network("b*cos(x) + c*tanh(x) + a*sin(x)"), examples(first.network, 20)
+    first.learn_many(X[:10], Y[:10])
+    net.weights = dict(zip(first.network.weight_names, first.network.weights, strict=True))
+    second = ng.OnlineLearner.restore(net, first.snapshot())
+    orders = [learner.snapshot()["covariances"][0]["weights"] for learner in (first, second)]
+    assert orders[0] != orders[1]
+    assert_allclose(second.learn_many(X, Y), first.learn_many(X, Y), atol=1e-12)
+
+
 def test_a_long_chain_learns():
     net = ng.Network()
     signal = net.input("x")
