@@ -224,6 +224,6 @@ def _reordered(numbers: Floats, order: list[int]) -> Floats:
     root, upper = np.eye(count), np.tril_indices(count, -1)[::-1]
     root[upper] = numbers[count:]
     root = (root * np.sqrt(numbers[:count]))[order]
-    root = np.linalg.qr(root[::-1].T, mode="r").T[::-1, ::-1]  # Upper triangular again.
+    root = np.linalg.qr(root[::-1].T)[1].T[::-1, ::-1]  # Upper triangular again.
     scales = np.where(abs(root.diagonal()) > 1e-150, root.diagonal(), 1e-150)
     return np.concatenate([scales**2, (root / scales)[upper]])
