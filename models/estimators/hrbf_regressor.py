@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 import netgraph as ng
@@ -18,10 +17,9 @@ from ..growth.compression import add_compressions, compress
 from ..growth.mixture import Mixture, Rows
 from ..growth.neurons import kinds_of
 from ..growth.search import search
-from ..growth.selection import Limits, Snapshot, Stage, constant
-from ..topologies.pieces import Floats, add_inputs, add_outputs, generator, require_counts
-from ..topologies.scaling import Scaling, in_user_units
-from .regressor import NetworkRegressor
+from ..growth.selection import Limits, Snapshot, Stage
+from ..topologies.pieces import Floats, add_inputs, add_outputs
+from .regressor import NetworkRegressor, Search
 
 _STRATEGIES = {"refit": search, "cascade": cascade}
 _CASCADE_NEURONS = 30
@@ -110,37 +108,6 @@ class HRBFRegressor(NetworkRegressor):
         self.n_jobs = n_jobs
         self.callback = callback
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Grow a network for `y`, which has one column or several."""
-        self._check_settings()
-        biased = self.strategy == "refit"
-        kinds = None if self.functions is None else kinds_of(self.functions, biased)
-        random = generator(self.random_state)
-        rows = self._prepared(*self._validated(X, y), compressing=biased and kinds is None)
-        limits, start = self._limits(), constant(rows)
-        snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
-        snapshots: Iterator[Snapshot] = iter([snapshot])
-        if rows.X.size and rows.Y.size:
-            snapshots = _STRATEGIES[self.strategy](rows, kinds, limits, random, self.n_jobs)
-
-        self.history_: list[Step] = []
-        reason = "interrupted"
-        try:
-            with ng.one_blas_thread(), np.errstate(all="ignore"):
-                for snapshot in snapshots:
-                    step = Step(
-                        snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress
-                    )
-                    self.history_.append(step)
-                    if self.callback is not None and self.callback(step):
-                        reason = "callback"
-                        break
-                else:
-                    reason = snapshot.reason
-        finally:
-            self._keep(snapshot, limits, reason)
-        return self
-
     def network_of_size(self, neurons: int) -> ng.Network:
         """Return the model of `sizes_` that has this many neurons, in the user's units.
 
@@ -152,7 +119,17 @@ class HRBFRegressor(NetworkRegressor):
         if neurons not in models:
             known = ", ".join(map(str, sorted(models)))
             raise ValueError(f"no model has {neurons!r} neurons; choose from {known}")
-        return self._network(models[neurons])
+        return self._in_user_units(self._core(models[neurons]))
+
+    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
+        self._check_settings()
+        biased = self.strategy == "refit"
+        kinds = None if self.functions is None else kinds_of(self.functions, biased)
+        rows, limits = self._prepared(X, Y, compressing=biased and kinds is None), self._limits()
+        return rows, limits, _STRATEGIES[self.strategy](rows, kinds, limits, random, self.n_jobs)
+
+    def _step(self, snapshot: Snapshot, limits: Limits) -> Step:
+        return Step(snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress)
 
     def _check_settings(self) -> None:
         if self.strategy not in [*_STRATEGIES]:
@@ -162,14 +139,9 @@ class HRBFRegressor(NetworkRegressor):
             raise ValueError(f"max_neurons must be a whole number, 0 or more, not {most!r}")
         if target is not None and not (isinstance(target, Real) and 0 <= target < math.inf):
             raise ValueError(f"target_error must be a finite number, 0 or more, not {target!r}")
-        if self.iterations is not None:
-            require_counts(iterations=self.iterations)
-        if self.callback is not None and not callable(self.callback):
-            raise ValueError(f"callback must be a function or None, not {self.callback!r}")
 
     def _prepared(self, X: Floats, Y: Floats, compressing: bool) -> Rows:
         """Standardise the columns, and set the constant ones aside."""
-        self._x, self._y = Scaling.of(X), Scaling.of(Y)
         self._inputs, self._outputs = (np.flatnonzero(np.ptp(t, axis=0)) for t in (X, Y))
         if len(self._outputs) > MAX_TARGETS:
             raise ValueError(
@@ -204,20 +176,19 @@ class HRBFRegressor(NetworkRegressor):
         spread[: len(self._outputs)] = self._y.spread[self._outputs]
         return Limits(neurons, weights, self.iterations, self.target_error, spread)
 
-    def _keep(self, snapshot: Snapshot, limits: Limits, reason: str) -> None:
+    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
         def size(stage: Stage) -> Size:
             rms, weights = limits.rms(stage), max(stage.model.size, len(limits.spread))
             estimate = rms * math.sqrt(stage.optimism)
             return Size(stage.neurons, weights, rms, estimate, stage is snapshot.chosen)
 
-        self.stop_reason_ = reason
         self.sizes_ = [size(stage) for stage in snapshot.table]
         self._models = [stage.model for stage in snapshot.table]
-        self.network_ = self._network(snapshot.chosen.model)
         if limits.target is not None and limits.rms(snapshot.chosen) > limits.target:
             self.notes_.append(f"The target error of {limits.target:g} was not reached.")
+        return self._core(snapshot.chosen.model)
 
-    def _network(self, model: Mixture) -> ng.Network:
+    def _core(self, model: Mixture) -> ng.Network:
         core = ng.Network()
         inputs = add_inputs(core, len(self._input_names))
         x = [inputs[column] for column in self._inputs]
@@ -229,4 +200,4 @@ class HRBFRegressor(NetworkRegressor):
                 if column not in sums:
                     sums[column] = core.neuron([], name=core.free_name("W"))
         add_outputs(core, [sums[column] for column in sorted(sums)])
-        return in_user_units(core, self._x, self._y, self._input_names, self._output_names)
+        return core

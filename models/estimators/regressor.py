@@ -1,10 +1,12 @@
-"""What the regressors share: scikit-learn's conventions around one network."""
+"""What the regressors share: one fit loop, and scikit-learn's conventions around one network."""
 
 from __future__ import annotations
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +16,67 @@ from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 import netgraph as ng
 
-from ..topologies.pieces import Floats, numbered
+from ..growth.mixture import Rows
+from ..growth.selection import Limits, Snapshot, constant
+from ..topologies.pieces import Floats, generator, numbered, require_counts
+from ..topologies.scaling import Scaling, in_user_units
+
+Search = tuple[Rows, Limits, Iterator[Snapshot]]
 
 
-class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
+class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """A regressor whose ``network_`` is the whole model, in the user's units and column names."""
 
     network_: ng.Network
+    iterations: int | None
+    random_state: Any
+    callback: Callable[[Any], object] | None
     _output_names: list[str]
+    _unit = "neuron"  # What grows, as `stop_reason_` calls it.
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Grow a network afresh for `y`, which has one column or several.
+
+        After Ctrl-C, the attributes hold the best model so far.
+        """
+        if self.iterations is not None:
+            require_counts(iterations=self.iterations)
+        if self.callback is not None and not callable(self.callback):
+            raise ValueError(f"callback must be a function or None, not {self.callback!r}")
+        X, Y = self._validated(X, y)
+        self._x, self._y = Scaling.of(X), Scaling.of(Y)
+        rows, limits, snapshots = self._search(X, Y, generator(self.random_state))
+        start, varies = constant(rows), rows.X.any() and rows.Y.any()
+        first = snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
+        self.history_: list[Any] = []
+        self.stop_reason_ = "interrupted"
+        try:
+            with ng.one_blas_thread(), np.errstate(all="ignore"):
+                for snapshot in snapshots if varies else [first]:
+                    self.history_.append(self._step(snapshot, limits))
+                    if self.callback is not None and self.callback(self.history_[-1]):
+                        self.stop_reason_ = "callback"
+                        break
+                else:
+                    self.stop_reason_ = snapshot.reason.replace("neuron", self._unit)
+        finally:
+            self.network_ = self._in_user_units(self._keep(snapshot, limits))
+        return self
+
+    @abstractmethod
+    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
+        """Check the settings, begin `notes_`, and set up a search on the standardised rows."""
+
+    @abstractmethod
+    def _step(self, snapshot: Snapshot, limits: Limits) -> Any:
+        """Return an entry for `history_`."""
+
+    @abstractmethod
+    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
+        """Note how the search ended, and return its choice as a network for standardised rows."""
+
+    def _in_user_units(self, core: ng.Network) -> ng.Network:
+        return in_user_units(core, self._x, self._y, self._input_names, self._output_names)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Return one prediction per row: a number, or a row of them if `y` had columns."""
@@ -66,11 +121,8 @@ class NetworkRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         inputs, outputs = ng.column_names(X), ng.column_names(y)
         if inputs:
             X = ng.as_rows(X, inputs, "X") if reset else self._matched(X)
-        if (
-            getattr(y, "ndim", None) == 1
-            and hasattr(y, "name")
-            and not (inputs and len(X) < len(y))
-        ):
+        is_series = getattr(y, "ndim", None) == 1 and hasattr(y, "name")
+        if is_series and not (inputs and len(X) == 1 < len(y)):
             outputs = [y.name]  # This Series is a column, so its keys name rows.
         elif outputs:
             y = ng.as_rows(y, outputs if reset else self._output_names, "y", maskable=True)

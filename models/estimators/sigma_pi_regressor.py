@@ -16,11 +16,10 @@ from ..growth.neurons import OFFSET, Kind, Ridge, Signals
 from ..growth.search import search
 from ..growth.selection import Limits, Snapshot, Stage, constant
 from ..streaming.model import StreamModel
-from ..topologies.pieces import Floats, generator, require_counts
-from ..topologies.scaling import Scaling, in_user_units
+from ..topologies.pieces import Floats, require_counts
 from ..topologies.sigma_pi import add_pairs
 from ..topologies.sigma_pi_direct import build_direct, default_pairs, draw_hidden
-from .regressor import NetworkRegressor
+from .regressor import NetworkRegressor, Search
 
 _DEFAULT_WEIGHTS, _MOST_WEIGHTS = 400, 3_000
 _SPARE_PAIRS = 6  # A default fit has at least these, so that partial_fit has pairs to train.
@@ -93,6 +92,9 @@ class SigmaPiRegressor(NetworkRegressor):
     array([0.4])
     """
 
+    _unit = "pair"
+    _stream: StreamModel | None = None
+
     def __init__(
         self,
         pairs: int | None = None,
@@ -111,52 +113,11 @@ class SigmaPiRegressor(NetworkRegressor):
         self.n_jobs = n_jobs
         self.callback = callback
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Fit a table afresh. After Ctrl-C, the attributes hold the best model so far."""
-        X, Y = self._validated(X, y)
-        x_scaling, y_scaling = Scaling.of(X), Scaling.of(Y)
-        seen = np.ascontiguousarray(x_scaling.standardise(X))
-        rows = Rows(seen, seen, np.ascontiguousarray(y_scaling.standardise(Y)))
-        limits = self._limits(X.shape[1], y_scaling)
-        random, start = generator(self.random_state), constant(rows)
-        spare = draw_hidden(random, self.pairs or min(_SPARE_PAIRS, limits.neurons), X.shape[1])
-        _core(start.model, spare[:1], self.functions)  # It refuses unknown functions.
-        snapshot, reason = Snapshot(start, [start], start, 1.0, "nothing to fit"), "interrupted"
-        kinds = (cast(Kind, _Pair(self.functions)),)
-        varies = rows.X.any() and rows.Y.any()
-        snapshots = search(rows, kinds, limits, random, self.n_jobs) if varies else [snapshot]
-        self.history_: list[Step] = []
-        self._stream: StreamModel | None = None
-        try:
-            with ng.one_blas_thread(), np.errstate(all="ignore"):
-                for snapshot in snapshots:
-                    chosen = _choice(snapshot, Y.size)
-                    self.history_.append(
-                        Step(chosen.neurons, limits.rms(chosen), snapshot.progress)
-                    )
-                    if self.callback is not None and self.callback(self.history_[-1]):
-                        reason = "callback"
-                        break
-                else:
-                    reason = snapshot.reason.replace("neuron", "pair")
-        finally:
-            chosen = _choice(snapshot, Y.size)
-            core = _core(chosen.model, spare, self.functions)
-            names = self._input_names, self._output_names
-            self.network_ = in_user_units(core, x_scaling, y_scaling, *names)
-            self.stop_reason_, self.notes_ = reason, self._constant_columns(X, Y)
-            if chosen.neurons < len(spare):
-                self.notes_.append(
-                    f"The model uses {chosen.neurons} of its {len(spare)} pairs; the others have "
-                    "an output weight of zero."
-                )
-        return self
-
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from each row in turn. The result is the same however the rows are batched."""
         is_new = not hasattr(self, "network_")
         X, Y = self._plain(X, y) or self._validated(X, y, reset=is_new)
-        stream: StreamModel | None = getattr(self, "_stream", None)
+        stream = self._stream
         if is_new:
             stream = StreamModel.start(
                 self._input_names,
@@ -191,18 +152,41 @@ class SigmaPiRegressor(NetworkRegressor):
             return X, y.reshape(len(X), -1)
         return None
 
-    def _limits(self, inputs: int, y: Scaling) -> Limits:
-        outputs, pairs = len(y.spread), self.pairs
+    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
+        seen = np.ascontiguousarray(self._x.standardise(X))
+        rows = Rows(seen, seen, np.ascontiguousarray(self._y.standardise(Y)))
+        inputs, limits = X.shape[1], self._limits(X.shape[1], Y.shape[1])
+        self._spare = draw_hidden(random, self.pairs or min(_SPARE_PAIRS, limits.neurons), inputs)
+        _core(constant(rows).model, self._spare[:1], self.functions)  # This checks the functions.
+        self._stream, self._targets, self.notes_ = None, Y.size, self._constant_columns(X, Y)
+        kinds = (cast(Kind, _Pair(self.functions)),)
+        return rows, limits, search(rows, kinds, limits, random, self.n_jobs)
+
+    def _step(self, snapshot: Snapshot, limits: Limits) -> Step:
+        chosen = _choice(snapshot, self._targets)
+        return Step(chosen.neurons, limits.rms(chosen), snapshot.progress)
+
+    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
+        chosen = _choice(snapshot, self._targets)
+        if chosen.neurons < len(self._spare):
+            self.notes_.append(
+                f"The model uses {chosen.neurons} of its {len(self._spare)} pairs; the others "
+                "have an output weight of zero."
+            )
+        return _core(chosen.model, self._spare, self.functions)
+
+    def _limits(self, inputs: int, outputs: int) -> Limits:
+        pairs = self.pairs
         if pairs is None:
             pairs = default_pairs(_DEFAULT_WEIGHTS, _DEFAULT_WEIGHTS, inputs, outputs)
-        require_counts(pairs=pairs, iterations=1 if self.iterations is None else self.iterations)
+        require_counts(pairs=pairs)
         weights = pairs * (2 * inputs + 2 + outputs) + (inputs + 1) * outputs
         if weights > _MOST_WEIGHTS:
             raise ValueError(
                 f"{pairs} pairs on {inputs} inputs make {weights:,} weights, and fit takes up to "
                 f"{_MOST_WEIGHTS:,}; use fewer pairs or columns"
             )
-        return Limits(pairs, weights, self.iterations, None, y.spread)
+        return Limits(pairs, weights, self.iterations, None, self._y.spread)
 
     def _constant_columns(self, X: Floats, Y: Floats) -> list[str]:
         names = [*self._input_names, *self._output_names]
