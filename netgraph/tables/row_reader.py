@@ -25,6 +25,7 @@ from netgraph.tables.cells import (
     split,
 )
 from netgraph.tables.columns import named_table
+from netgraph.tables.later_header import LaterHeaders, Places
 from netgraph.tables.preamble import LAST_SAMPLE, Layout, find_layout
 
 KEPT_LINES = 20  # at each end of those above the first row: the header is among them
@@ -53,7 +54,7 @@ class RowReader:
     table : pandas.DataFrame or None
         The first sound row as `read_table` would give it, set before that row is yielded, for
         `choose_columns` and `match_columns`. A row has one value for each of its columns, with
-        NaN for a cell that is missing or text.
+        NaN for a cell that is missing or text. Below a later header, they are matched by name.
 
     Examples
     --------
@@ -83,6 +84,9 @@ class RowReader:
         self._last_line, self._gap, self._is_single_spaced = -1, -1, False
         self._layout: Layout | None = None
         self._above: list[tuple[int, str]] = []
+        self._headers: LaterHeaders | None = None
+        self._places: Places = []
+        self._refused = ""  # Above the first row, a later header may end such a line.
 
     def __iter__(self) -> Iterator[Row]:
         rows = self._rows()
@@ -128,6 +132,7 @@ class RowReader:
                     raise TableError(f"It is longer than {MAX_LINE_LENGTH:,} characters.")
                 pending = [(line, text)] if self._layout else self._look_for_layout(line, text)
             except TableError as error:
+                self._refused = text[-MAX_LINE_LENGTH:]
                 yield Row(line, [], str(error))
                 continue
             if self._layout:
@@ -143,7 +148,10 @@ class RowReader:
         if line != header and any(map(is_number, self._cells_of(text))):
             layout, rows = self._layout_of(entries)
             if header or any(layout.names) or not self._is_preamble(text, layout):
-                self._layout = layout
+                self._layout, self._headers = layout, LaterHeaders(layout)
+                self._places = self._headers.places_below(self._refused) or [
+                    *range(len(layout.names))
+                ]
                 return rows
         if not is_empty(text) or line == header:
             self._above.append((line, text))
@@ -182,6 +190,11 @@ class RowReader:
         return count <= words if layout.delimiter == SPACES else count <= 1 <= words
 
     def _read(self, line: int, text: str, layout: Layout) -> Iterator[Row]:
+        places = self._headers and self._headers.places_below(text)
+        if places and places != self._places:
+            self._places, self._last_line = places, line
+            yield Row(line, [], "It is a new header, and the columns are matched to it by name.")
+            return
         if layout.is_empty_row(text) and self._is_single_spaced:
             self._gap = line  # It is told with the next row, since a file may well end in one.
         for record in records([text], layout.delimiter):
@@ -200,6 +213,7 @@ class RowReader:
         cells = layout.fitted(record.cells)
         if cells is None:
             raise TableError(f"It {layout.wrong_length(record.cells)}: {quoted(record.text)}.")
+        cells = ["" if place is None else cells[place] for place in self._places]
         self._mark = self._mark or proven_mark(cells)
         mark = self._mark or assumed_mark(cells, layout.delimiter)
         values = numbers(cells, mark, self._options.missing)

@@ -82,3 +82,39 @@ def test_memory_does_not_grow():
     tracemalloc.stop()
     assert count == 10_000
     assert peak < 200_000
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c\n1,2,3\nc,a,b\n3,1,2\nb,a,c\n2,1,3\na,b,c\n1,2,3",
+        'a,b,c\n1,2,3\n\ufeff"C", "A", "B"\r\n3,1,2',
+        "a,b,c\n1,2,3c,a,b\n3,1,2",  # The first log had no line end.
+        "a;b;c;\n1;2;3;\nRun 2\nc;a;b;\ns;V;A;\n3;1;2;",
+        "# a b c\n1 2 3\n# c a b\n3 1 2",
+        "# Columns: a b c\n1 2 3\n# Columns: c, a, b\n3 1 2",
+        "t (s) U (V) I (A)\n1 2 3\nI (A) t (s) U (V)\n3 1 2",
+        "t,T,x\n1,2,3\nT,x,t\n2,3,1",
+        "T,T,x\n1,2,3\nx,T,T\n3,1,2",
+        ",b,c\n1,2,3\n,c,b\n1,3,2",
+        '"b","c"\n"1",2,3\n"c","b"\n"1",3,2',
+        "x,x1,x10\n1,2,3\n# x10,x,x1\n3,1,2",
+        "a,b,c,comment\n1,2,3\nc,a,b,comment\n3,1,2",
+        "a,b,c\n1,2,3\nERR,ERR,ERR\n# c against a and b\nb,is,off\n1,2,3",
+    ],
+)
+def test_columns_follow_a_later_header(text):
+    rows = list(RowReader(text.split("\n")))
+    assert not rows[-1].problem
+    assert {tuple(row.values) for row in rows if not row.problem} == {(1, 2, 3)}
+
+
+def test_a_column_that_a_later_header_lacks_is_missing():
+    rows = RowReader(["a,b,c", "1,2,3", "b,z,a", "2,9,1", "a,b,c", "1,2,3"])
+    values = [row.values for row in rows if not row.problem]
+    np.testing.assert_array_equal(values, [[1, 2, 3], [1, 2, nan], [1, 2, 3]])
+
+
+def test_a_later_header_may_have_numbers_for_names():
+    rows = list(RowReader(["nm,400,500", "1,2,3", "nm,500,400", "1,3,2"], header=1))
+    assert [row.values for row in rows] == [[1, 2, 3], [], [1, 2, 3]]
