@@ -1,10 +1,14 @@
-"""Learning on from a fitted network, without losing the fit to a few rows."""
+"""Learning on from a fitted network, without losing the fit to a few rows.
+
+A mean of the members' predictions is no network of the user's design, and a mean of their weights
+predicts badly. So the member with the largest share takes all.
+"""
 
 from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, final
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,15 +16,24 @@ from numpy.typing import ArrayLike
 import netgraph as ng
 
 from ..topologies.pieces import Floats
-from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
-from .window import Window
+from .ensemble import KALMAN_WEIGHTS, Ensemble
+from .saved import numbers
 
-_PROBATION = 16  # Rows, for which the first learner keeps its lead whatever happens.
-_HANDICAP = 10.0  # The loss with which a bold learner starts.
+_MEMORY = 100  # Rows of scores. To choose one member takes more evidence than to blend them.
+_PROBATION = 16  # Rows, for which the first learner leads: over fewer, luck would choose.
+_SLOW, _FAST = 0.999, 0.97  # Forgetting, for a plant that drifts and for one that jumps.
+# Ridges: the number of rows for which the fit counts.
+_TRUSTED = 300.0  # The careful learner barely moves.
+_IGNORED = 1e-6  # The output layer is fitted anew.
+_DOUBTED = 1.0  # With a short memory, some ridge must stay to hold the steps down.
+_GUIDING = 10.0  # A Kalman filter is right only near the weights where it stands.
+_RATE = 0.001  # For a network too large for that filter: a tenth of the usual gradient step.
+_DOUBT = 0.1  # With no scaling to go by, the share of itself by which a weight may be wrong.
+_DOUBT_RANGE = (1e-10, 1e9)  # Its square must keep within what a ridge may be.
 
 
 @dataclass
-class _Rival:
+class _Member:
     """A learner, with the weights and the delays' state that it has reached."""
 
     learner: ng.OnlineLearner
@@ -36,124 +49,107 @@ class _Rival:
         self.weights, self.state = self.learner.network.weights, self.learner.network.state
 
 
-class Succession:
-    """Learners take turns on one network, which holds the weights of the best of late.
+@final
+class FromFit(Ensemble):
+    """Learners take turns on one network, which holds the weights of the best of late."""
 
-    Careful ones lead at first. A bold one takes over only once it has predicted better.
-    """
-
-    def __init__(self, learners: list[ng.OnlineLearner]) -> None:
-        net = self.network = learners[0].network
-        self._rivals = [_Rival(learner, net.weights, net.state) for learner in learners]
-        self._leader, self._scores = self._rivals[0], Scores(len(learners), len(net.outputs), 100)
+    def __init__(self, learners: list[ng.OnlineLearner], leader: int = 0) -> None:
+        super().__init__(learners[leader], len(learners), _MEMORY)
+        net = self.network
+        self._members = [_Member(learner, net.weights, net.state) for learner in learners]
+        self._leader = self._members[leader]
         # Until rows come, the network's own numbers stand for their size.
-        self._window, size = Window(), max(map(abs, net.store.as_list()), default=0.0)
-        self._window.rows.append(np.full(len(net.inputs) + len(net.outputs), size))
+        size = max(map(abs, net.store.as_list()), default=0.0)
+        self._window.rows.append(np.full(self._inputs + self._outputs, size))
 
     @classmethod
     def start(cls, net: ng.Network, forgetting: float | None) -> Self:
-        slow, fast = (0.999, 0.97) if forgetting is None else (forgetting, forgetting)
-        careful, bold = [ng.OnlineLearner(net, "sgd", rate=0, forgetting=slow)], []
+        slow, fast = (_SLOW, _FAST) if forgetting is None else (forgetting, forgetting)
+        learners = [ng.OnlineLearner(net, "sgd", rate=0, forgetting=slow)]  # The fit as it is.
         # Only among standardised signals is a given ridge sure to make a step small, or large.
         is_scaled = any(group.kind == "scaling" for group in net.groups.values())
         with suppress(ValueError):  # There may be no linear output layer.
             if is_scaled:
-                careful.insert(0, ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=300))
-            bold.append(ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=1e-6))
-            bold.append(ng.OnlineLearner(net, rate=0, forgetting=fast, ridge=1))
+                learners.insert(0, ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_TRUSTED))
+            learners.append(ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_IGNORED))
+            learners.append(ng.OnlineLearner(net, rate=0, forgetting=fast, ridge=_DOUBTED))
         if len(net.weights) <= KALMAN_WEIGHTS:
             for memory in (slow, fast):
-                learner = ng.OnlineLearner(net, "kalman", forgetting=memory, ridge=10)
-                bold.append(learner if is_scaled else _in_proportion(learner))
+                learner = ng.OnlineLearner(net, "kalman", forgetting=memory, ridge=_GUIDING)
+                learners.append(learner if is_scaled else _in_proportion(learner))
         else:
-            bold.append(ng.OnlineLearner(net, "sgd", rate=0.001))
-        team = cls(careful + bold)
-        team._scores.losses[len(careful) :] = _HANDICAP
-        return team
-
-    @property
-    def learner(self) -> ng.OnlineLearner:
-        return self._leader.learner
+            learners.append(ng.OnlineLearner(net, "sgd", rate=_RATE))
+        return cls(learners)
 
     def publish(self) -> None:
         """Do nothing: the network holds the leader's weights at all times."""
 
     def is_stale(self) -> bool:
-        """Tell whether someone else has changed the network."""
-        return len(self._rivals) > 1 and not np.array_equal(
-            self.network.weights, self._leader.weights
-        )
-
-    def learn_one(self, x: Floats, y: Floats) -> Floats:
-        leader, net = self._leader, self.network
-        self._follow_delays()
-        if not self._window.admits(np.concatenate([x, y]), leader.learner.steps + 1):
-            prediction, net.state = net.forward(x), leader.state
-            return prediction
-        prediction = leader.learner.learn_one(x, y)
-        leader.take_off()
-        if len(self._rivals) == 1:
-            return prediction
-        predictions = np.tile(prediction, (len(self._rivals), 1))
-        try:
-            for place, rival in enumerate(self._rivals):
-                if rival is not leader:
-                    rival.put_on()
-                    try:
-                        predictions[place] = rival.learner.learn_one(x, y)
-                    except ng.DivergenceError:
-                        predictions[place], rival.learner.steps = FAILED, leader.learner.steps
-                    rival.take_off()
-            with np.errstate(all="ignore"):
-                self._scores.add(abs(predictions - y))
-            if leader.learner.steps >= _PROBATION:
-                self._leader = self._rivals[self._scores.losses.sum(axis=1).argmin()]
-        finally:
-            self._leader.put_on()
-        return prediction
-
-    def described(self) -> dict[str, Any]:
-        """Return the state. The leader's own is saved with the learner and the network."""
-        self._follow_delays()
-        rivals = [
-            {"weights": r.weights.tolist(), "state": r.state.tolist(), **r.learner.snapshot()}
-            if r is not self._leader
-            else None
-            for r in self._rivals
-        ]
-        window = np.array(self._window.rows).tolist()
-        return {"rivals": rivals, "scores": self._scores.described(), "window": window}
+        is_alone = len(self._members) == 1  # Then it follows any change by itself.
+        return not (is_alone or np.array_equal(self.network.weights, self._leader.weights))
 
     @classmethod
     def rebuilt(cls, leader: ng.OnlineLearner, state: dict[str, Any]) -> Self:
-        net, entries = leader.network, state["rivals"]
-        team = cls([leader if e is None else ng.OnlineLearner.restore(net, e) for e in entries])
-        team._leader = team._rivals[entries.index(None)]
-        for rival, entry in zip(team._rivals, entries, strict=True):
+        net, entries = leader.network, list(state["rivals"])
+        learners = [leader if e is None else ng.OnlineLearner.restore(net, e) for e in entries]
+        ensemble = cls(learners, entries.index(None))
+        for member, entry in zip(ensemble._members, entries, strict=True):
             if entry is not None:
-                rival.weights = numbers(entry["weights"], len(rival.weights))
-                rival.state = numbers(entry["state"], len(rival.state))
-        team._scores.restore(state["scores"])
-        if "window" in state:
-            width = len(team._window.rows.pop())
-            team._window.rows.extend(numbers(state["window"], -1, width))
-        return team
+                member.weights = numbers(entry["weights"], len(member.weights))
+                member.state = numbers(entry["state"], len(member.state))
+        ensemble._restore(state)
+        return ensemble
+
+    def _members_described(self) -> dict[str, Any]:
+        """The leader's own state is saved with the learner and the network."""
+        self._follow_delays()
+        rivals = [
+            {"weights": m.weights.tolist(), "state": m.state.tolist(), **m.learner.snapshot()}
+            if m is not self._leader
+            else None
+            for m in self._members
+        ]
+        return {"rivals": rivals}
+
+    def _teach(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        self._follow_delays()
+        prediction = self.learner.learn_one(x, y)  # First, so that if it fails nobody has learned.
+        self._leader.take_off()
+        predictions = np.tile(prediction, (len(self._members), 1))
+        try:
+            for place, member in enumerate(self._members):
+                if member is not self._leader:
+                    member.put_on()
+                    try:
+                        predictions[place] = member.learner.learn_one(x, y)
+                    except ng.DivergenceError:
+                        predictions[place], member.learner.steps = np.nan, self.learner.steps
+                    member.take_off()
+        finally:
+            self._leader.put_on()
+        return prediction, predictions
+
+    def _review(self) -> None:
+        best = self._members[self._scores.best()]
+        if best is not self._leader and self.learner.steps >= _PROBATION:
+            self._leader, self.learner = best, best.learner
+            best.put_on()
 
     def _follow_delays(self) -> None:
         """If the delays were stepped or reset from outside, have every learner go on from there."""
         if len(self._leader.state) and not np.array_equal(self.network.state, self._leader.state):
-            for rival in self._rivals:
-                rival.state = self.network.state
+            for member in self._members:
+                member.state = self.network.state
 
 
 def _in_proportion(learner: ng.OnlineLearner) -> ng.OnlineLearner:
-    """Return a learner that doubts each weight by a tenth of itself, whatever its unit."""
+    """Return a learner that doubts each weight in proportion to itself, whatever its unit."""
     net, snapshot = learner.network, learner.snapshot()
 
     def doubt(weights: ArrayLike) -> Floats:
-        return np.asarray((0.1 * np.abs(weights)).clip(1e-10, 1e9) ** 2)
+        return np.asarray((_DOUBT * np.abs(weights)).clip(*_DOUBT_RANGE) ** 2)
 
     for covariance in snapshot["covariances"]:
         covariance["diagonal"] = doubt([net.parameters[k].value for k in covariance["weights"]])
-    snapshot["ridge"] = 1 / doubt(net.weights).max(initial=0.1)
+    snapshot["ridge"] = 1 / doubt(net.weights).max(initial=1 / _GUIDING)
     return ng.OnlineLearner.restore(net, snapshot)

@@ -1,17 +1,15 @@
 """Learning a Σ-Π network from nothing, row by row, on raw columns.
 
-No one memory or amount of nonlinearity suits every series. So the network is cut into members,
-which learn side by side: two that are linear, and three with a third of the pairs each. A weighted
-mean of such members is again a Σ-Π network, and each one's share follows its recent predictions.
+The network is cut into members: two that are linear, and three with a third of the pairs each. A
+weighted mean of such members is again a Σ-Π network.
 """
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Self, final
 
 import numpy as np
 
@@ -19,21 +17,31 @@ import netgraph as ng
 
 from ..topologies.pieces import Floats
 from ..topologies.scaling import Scaling, in_user_units
-from ..topologies.sigma_pi_direct import build_direct
-from .scores import FAILED, KALMAN_WEIGHTS, Scores, numbers
-from .window import Window
+from ..topologies.sigma_pi_direct import build_direct, default_pairs
+from .ensemble import KALMAN_WEIGHTS, Ensemble
+from .saved import numbers
+from .scores import Scores
+from .window import TOO_LARGE
 
 # Steepness of the first weights, ridge and forgetting. The first member suits clean and strongly
 # nonlinear data, the second noisy data, and the third a plant that changes.
 _NONLINEAR = ((1.0, 1.0, 1.0), (0.5, 10.0, 0.998), (0.5, 10.0, 0.97))
-_LINEAR = ((1e-6, 1.0), (1e-6, 0.98))  # Ridge and forgetting.
-_CAUTION = 20.0  # The loss that divides a member's share by e.
-_OUTCLASSED = np.log(5)  # With five times another's errors, a member has no share.
+_LINEAR = ((1e-6, 1.0), (1e-6, 0.98))  # Ridge and forgetting: for a steady plant, and a changing.
+_PAIRS = 10  # For each nonlinear member. The cost of a row grows with their square.
+_MEMORY = 40  # Rows of scores: enough to tell skill from luck, and few enough to follow a change.
+_GENTLE = 100.0  # The ridge of the learner in a file, in case it is used apart from the members.
 
-# All in rows.
-_MEMORY = 30
-_WARM_UP = (1, 2, 4, 8, 16, 32, 64)  # After each of these, the scaling is measured again.
-_CHECK_EVERY, _TRIAL = 128, 64
+# After each of these rows, the scaling is measured again. Doubling keeps the replays cheap.
+_WARM_UP = (1, 2, 4, 8, 16, 32, 64)
+_CHECK_EVERY = 128  # Rows: half the window, so that a new scale fills much of it.
+# The data have left a member's scale if, in its spreads, theirs is so wide that the pairs
+# saturate, or so narrow that they look straight, or if their mean is where it saw no rows.
+_WIDE, _NARROW, _MOVED = 3.0, 0.1, 4.0
+_CLEARLY_BETTER = 0.8  # A ratio of squared errors that luck seldom gives.
+
+
+def usual_pairs(inputs: int, outputs: int) -> int:
+    return len(_NONLINEAR) * default_pairs(_PAIRS, KALMAN_WEIGHTS, inputs, outputs)
 
 
 @dataclass
@@ -45,16 +53,13 @@ class _Member:
     scaling: Scaling
 
 
-class Committee:
+@final
+class FromNothing(Ensemble):
     """The members, and the one network in the user's units that is their weighted mean."""
 
     def __init__(self, learner: ng.OnlineLearner, members: list[_Member], functions: str) -> None:
-        self.learner, self.network = learner, learner.network
+        super().__init__(learner, len(members), _MEMORY)
         self._members, self._functions = members, functions
-        self._inputs, self._outputs = len(self.network.inputs), len(self.network.outputs)
-        self._scores = Scores(len(members), self._outputs, _MEMORY)
-        self._window = Window()
-        self._misses: deque[Floats] = deque(maxlen=_TRIAL)  # Recent errors, by member and output.
         self._published, self._shown = self.network.weights, None  # Weights and scaling.
 
     @classmethod
@@ -84,39 +89,14 @@ class Committee:
             members.append(_Member(learner, part, scaling))
         x, y = _unit_scaling(len(inputs)), _unit_scaling(len(outputs))
         whole = in_user_units(untrained(hidden), x, y, inputs, outputs)
-        # This learner is what a file holds. Used apart from the members, it goes on gently.
-        return cls(ng.OnlineLearner(whole, rate=0, ridge=100), members, functions)
+        return cls(ng.OnlineLearner(whole, rate=0, ridge=_GENTLE), members, functions)
 
     def is_stale(self) -> bool:
-        """Tell whether someone else has changed the network."""
         return not np.array_equal(self.network.weights, self._published)
-
-    def learn_one(self, x: Floats, y: Floats) -> Floats:
-        row, inputs = np.concatenate([x, y]), self._inputs
-        shares, steps = self._shares(), self.learner.steps + 1
-        if not self._window.admits(row, steps):
-            self.publish()
-            return np.asarray(self.network.predict(row[None, :inputs], check=False)[0])
-        predictions = np.full(shares.shape, FAILED)
-        with np.errstate(all="ignore"):
-            for place, member in enumerate(self._members):
-                (mean, spread), seen = member.scaling, member.scaling.standardise(row)
-                with suppress(ValueError):  # A row may be too far out for one member's scale.
-                    predicted = member.learner.learn_one(seen[:inputs], seen[inputs:])
-                    predictions[place] = mean[inputs:] + spread[inputs:] * predicted
-            is_sound = abs(predictions) < FAILED
-            self.learner.steps = steps
-            self._judge(abs(predictions - row[inputs:]))
-            with suppress(ValueError):  # Then the members that there are will do.
-                if steps in _WARM_UP or not is_sound.any():
-                    self._start_again()
-                elif steps % _CHECK_EVERY == 0:
-                    self._try_new_scaling()
-        return np.asarray((shares * predictions).sum(axis=0, where=is_sound))
 
     def publish(self) -> None:
         """Write the members' weighted mean into the network, in the best member's scaling."""
-        inputs, shares = self._inputs, self._shares()
+        inputs, shares = self._inputs, self._scores.shares()
         shown = self._members[shares.sum(axis=1).argmax()].scaling
         hidden, outer, linear = [], [], np.zeros((self._outputs, inputs + 1))
         for member, share in zip(self._members, shares[:, :, None], strict=True):
@@ -139,7 +119,7 @@ class Committee:
             _set_scaling(self.network, shown)
             self._shown = shown
 
-    def described(self) -> dict[str, Any]:
+    def _members_described(self) -> dict[str, Any]:
         members = [
             {
                 "hidden": member.hidden.tolist(),
@@ -149,13 +129,7 @@ class Committee:
             }
             for member in self._members
         ]
-        return {
-            "functions": self._functions,
-            "members": members,
-            "scores": self._scores.described(),
-            "window": np.array(self._window.rows).tolist(),
-            "misses": np.array(self._misses).tolist(),
-        }
+        return {"functions": self._functions, "members": members}
 
     @classmethod
     def rebuilt(cls, learner: ng.OnlineLearner, state: dict[str, Any]) -> Self:
@@ -172,23 +146,35 @@ class Committee:
                 raise ValueError("a spread is not positive")
             scaling = scalings.setdefault(pair.tobytes(), Scaling(*pair))
             members.append(_Member(ng.OnlineLearner.restore(net, entry), hidden, scaling))
-        team = cls(learner, members, state["functions"])
-        team._scores.restore(state["scores"])
-        team._window.rows.extend(numbers(state["window"], -1, inputs + outputs))
-        team._misses.extend(numbers(state["misses"], -1, len(members), outputs))
-        team.publish()
-        return team
+        ensemble = cls(learner, members, state["functions"])
+        ensemble._restore(state)
+        ensemble.publish()
+        return ensemble
 
-    def _shares(self) -> Floats:
-        behind = self._scores.behind
-        losses = np.where(behind > behind.min(axis=0) + _OUTCLASSED, np.inf, self._scores.losses)
-        shares = np.exp((losses.min(axis=0) - losses) / _CAUTION)
-        shares[shares < 0.01] = 0  # However small its share, a member far astray would do harm.
-        return np.asarray(shares / shares.sum(axis=0))
+    def _teach(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        row, inputs, shares = np.concatenate([x, y]), self._inputs, self._scores.shares()
+        predictions = np.full(shares.shape, np.nan)
+        for place, member in enumerate(self._members):
+            (mean, spread), seen = member.scaling, member.scaling.standardise(row)
+            with suppress(ValueError):  # A row may be too far out for one member's scale.
+                predicted = member.learner.learn_one(seen[:inputs], seen[inputs:])
+                predictions[place] = mean[inputs:] + spread[inputs:] * predicted
+        self.learner.steps += 1
+        is_sound = abs(predictions) < TOO_LARGE
+        return (shares * predictions).sum(axis=0, where=is_sound), predictions
 
-    def _judge(self, misses: Floats) -> None:
-        self._misses.append(np.fmin(misses, FAILED))
-        self._scores.add(self._misses[-1])
+    def _review(self) -> None:
+        steps, window = self.learner.steps, self._window
+        have_failed = (self._scores.misses[-1] >= TOO_LARGE).all()
+        with suppress(ValueError):  # Then the members that there are will do.
+            if have_failed or steps in _WARM_UP:
+                self._start_again(window.usual_rows())
+            elif steps < _WARM_UP[-1]:
+                table = window.usual_rows()
+                if not np.array_equal(table[-1], window.rows[-1]):  # An outlier: unlearn it.
+                    self._start_again(table)
+            elif steps % _CHECK_EVERY == 0:
+                self._try_new_scaling(window.usual_rows())
 
     def _replay(self, member: _Member, table: Floats, scaling: Scaling) -> tuple[_Member, Floats]:
         """Return a new member that has learned `table`, and its errors. The network is reused."""
@@ -198,41 +184,34 @@ class Committee:
         errors = learner.learn_many(seen[:, :inputs], seen[:, inputs:]) - seen[:, inputs:]
         return _Member(learner, member.hidden, scaling), abs(errors) * scaling.spread[inputs:]
 
-    def _start_again(self) -> None:
-        """Learn the recent rows afresh: more is known of their scale, or every member failed."""
-        table = self._window.tame_rows()
+    def _start_again(self, table: Floats) -> None:
+        """Have every member learn the rows afresh. The later half, once they can, is scored."""
         scaling = Scaling.of(table)
         members, misses = zip(
             *(self._replay(m, table, scaling) for m in self._members), strict=True
         )
         self._members, self._scores = list(members), Scores(len(members), self._outputs, _MEMORY)
-        self._misses.clear()
         for row in np.stack(misses, axis=1)[len(table) // 2 :]:
-            self._judge(row)
+            self._scores.add(row)
 
-    def _try_new_scaling(self) -> None:
+    def _try_new_scaling(self, table: Floats) -> None:
         """Where the data have left a member's scale, let a fresh one try for its place.
 
         It must predict clearly better, and the best member is never replaced.
         """
-        table, misses, losses = (
-            self._window.tame_rows(),
-            np.array(self._misses),
-            self._scores.losses,
-        )
+        misses, losses, best = self._scores.misses, self._scores.losses, self._scores.best()
         now, varies = Scaling.of(table), np.ptp(table, axis=0) > 0
-        best = losses.sum(axis=1).argmin()
         for place, member in enumerate(self._members):
             (mean, spread), net = member.scaling, member.learner.network
             grown, moved = now.spread / spread, abs(now.mean - mean) / spread
-            is_off = (varies & ((grown > 3) | (grown < 0.1))) | (moved > 4)
+            is_off = (varies & ((grown > _WIDE) | (grown < _NARROW))) | (moved > _MOVED)
             if place != best and is_off.any():
                 weights = net.weights
                 try:
                     fresh, errors = self._replay(member, table, now)
-                    before = np.hypot.reduce(misses[:, place]) + 1e-300
+                    before = np.hypot.reduce(misses[:, place]) + 1 / TOO_LARGE
                     ratio = (np.hypot.reduce(errors[-len(misses) :]) / before) ** 2
-                    if ratio.mean() < 0.8:
+                    if ratio.mean() < _CLEARLY_BETTER:
                         self._members[place], weights = fresh, net.weights
                         losses[place] = np.maximum(losses[place] * ratio, losses[best])
                 finally:

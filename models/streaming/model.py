@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 import netgraph as ng
 
 from ..topologies.pieces import Floats, generator, require_counts
-from ..topologies.sigma_pi_direct import default_pairs, draw_hidden
-from .from_fit import Succession
-from .from_nothing import Committee
-from .scores import KALMAN_WEIGHTS
+from ..topologies.sigma_pi_direct import draw_hidden
+from .ensemble import Ensemble
+from .from_fit import FromFit
+from .from_nothing import FromNothing, usual_pairs
 
 KEY = "stream"  # Of ``network.metadata``.
 
@@ -30,8 +30,8 @@ class StreamModel:
     array([[1007.]])
     """
 
-    def __init__(self, team: Committee | Succession, forgetting: float | None = None) -> None:
-        self._team, self._forgetting = team, forgetting
+    def __init__(self, ensemble: Ensemble, forgetting: float | None = None) -> None:
+        self._ensemble, self._forgetting = ensemble, forgetting
 
     @classmethod
     def start(
@@ -49,11 +49,11 @@ class StreamModel:
         By default it has 30 pairs, or fewer for many columns, and tries several forgetting factors.
         """
         inputs, outputs = len(input_names), len(output_names)
-        pairs = 3 * default_pairs(10, KALMAN_WEIGHTS, inputs, outputs) if pairs is None else pairs
+        pairs = usual_pairs(inputs, outputs) if pairs is None else pairs
         require_counts(inputs=inputs, outputs=outputs, pairs=pairs)
         hidden = draw_hidden(generator(seed), pairs, inputs)
-        team = Committee.start(input_names, output_names, hidden, functions, forgetting)
-        return cls(team, forgetting)
+        ensemble = FromNothing.start(input_names, output_names, hidden, functions, forgetting)
+        return cls(ensemble, forgetting)
 
     @classmethod
     def resume(
@@ -64,51 +64,51 @@ class StreamModel:
         A learner keeps its own settings, so `forgetting` is only for a network.
         """
         if isinstance(loaded, ng.Network):
-            return cls(Succession.start(loaded, forgetting), forgetting)
+            return cls(FromFit.start(loaded, forgetting), forgetting)
         state = loaded.network.metadata.get(KEY)
-        # A learner that has been used by itself since it was saved has left its team behind.
+        # A learner that has been used by itself since it was saved has left the others behind.
         if not isinstance(state, dict) or state.get("at") != _position(loaded):
-            return cls(Succession([loaded]))
+            return cls(FromFit([loaded]))
         try:
-            return cls((Committee if "members" in state else Succession).rebuilt(loaded, state))
+            return cls((FromNothing if "members" in state else FromFit).rebuilt(loaded, state))
         except (LookupError, TypeError, ValueError, OverflowError) as error:
             raise ValueError(f"the stream's state in the model is damaged ({error})") from None
 
     @property
     def steps(self) -> int:
         """The number of rows learned."""
-        return int(self._team.learner.steps)
+        return int(self._ensemble.learner.steps)
 
     @property
     def network(self) -> ng.Network:
         """The whole model in the user's units: always the same object, brought up to date."""
-        team = self._current_team()
-        team.publish()
-        return team.network
+        ensemble = self._current()
+        ensemble.publish()
+        return ensemble.network
 
     @property
     def learner(self) -> ng.OnlineLearner:
         """A learner of `network`, with all that `resume` needs. Ask just before ``ng.save``."""
-        metadata, team = self.network.metadata, self._team
-        metadata[KEY] = {"at": _position(team.learner), **team.described()}
-        return team.learner
+        metadata, ensemble = self.network.metadata, self._ensemble
+        metadata[KEY] = {"at": _position(ensemble.learner), **ensemble.described()}
+        return ensemble.learner
 
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Learn from one row, and return what was predicted for it before.
 
         A bad row is an error, and changes nothing. One with masked targets is only predicted.
         """
-        team = self._current_team()
-        x, targets = ng.as_example(x, y, team.network.inputs, team.network.outputs)
+        ensemble = self._current()
+        x, targets = ng.as_example(x, y, ensemble.network.inputs, ensemble.network.outputs)
         if targets is None:
             return self.network.forward(x)
-        team.network.metadata.pop(KEY, None)
-        return team.learn_one(x, targets)
+        ensemble.network.metadata.pop(KEY, None)
+        return ensemble.learn_one(x, targets)
 
-    def _current_team(self) -> Committee | Succession:
-        if self._team.is_stale():  # Weights that were set from outside count as a fit.
-            self._team = Succession.start(self._team.network, self._forgetting)
-        return self._team
+    def _current(self) -> Ensemble:
+        if self._ensemble.is_stale():  # Weights that were set from outside count as a fit.
+            self._ensemble = FromFit.start(self._ensemble.network, self._forgetting)
+        return self._ensemble
 
 
 def _position(learner: ng.OnlineLearner) -> list[float]:

@@ -1,4 +1,4 @@
-"""Judging learners that run side by side, by what they predicted before each update."""
+"""Exponential weights for learners that run side by side, from their errors before each update."""
 
 from __future__ import annotations
 
@@ -7,47 +7,52 @@ from typing import Any
 import numpy as np
 
 from ..topologies.pieces import Floats
+from .saved import numbers
+from .window import TOO_LARGE
 
-KALMAN_WEIGHTS = 600  # A step of that rule costs their number squared, and so does a saved file.
-FAILED = 1e300  # The prediction of a learner that diverged.
+_CAUTION = 20.0  # The loss that divides a share by e. A few unlucky rows must not do that.
+_LEAST_SHARE = 0.01  # However small its share, a member far astray would do harm.
+# So that one outlier decides nothing, an error counts as at most ten typical ones, and the best
+# error of a row as at most five, which still ranks the members when all are far off.
+_WORST_MISS, _WORST_BEST_MISS = 10.0, 5.0
+_TYPICAL = 2 / 3  # The share of normal errors that lie within one standard deviation.
 
 
 class Scores:
-    """The recent loss of each learner on each output, in rows of typical squared error.
+    """The fading loss of each member on each output, in rows of typical squared error."""
 
-    A row's loss is bounded, so one outlier decides nothing. The typical error is slow to fall, so
-    `behind` holds the recent mean logarithm of each learner's error over the row's least.
-    """
-
-    def __init__(self, learners: int, outputs: int, memory: int) -> None:
-        self.losses, self._memory = np.zeros((learners, outputs)), memory
-        self.behind = np.zeros((learners, outputs))
-        self._level, self._rows = np.zeros(outputs), 0  # The typical error of the best.
+    def __init__(self, members: int, outputs: int, memory: int) -> None:
+        self.losses, self._memory = np.zeros((members, outputs)), memory
+        self.misses = np.zeros((0, members, outputs))  # The last rows' absolute errors.
 
     def add(self, misses: Floats) -> None:
-        """Count one row's absolute errors."""
-        best, level = misses.min(axis=0), self._level
-        unit = np.maximum(level, best / 5 + 1e-300)
-        self.losses = self.losses * (1 - 1 / self._memory) + np.minimum(misses / unit, 10.0) ** 2
-        self.behind += (np.log(np.clip(misses / (best + 1e-300), 1, 100)) - self.behind) / 10
-        self._rows = min(self._rows + 1, self._memory)
-        np.minimum(best, 10 * level, where=level > 0, out=best)
-        self._level = np.hypot((1 - 1 / self._rows) ** 0.5 * level, best / self._rows**0.5)
+        """Count one row's absolute errors, with NaN for a member that failed."""
+        self.misses = np.concatenate([self.misses, [np.fmin(misses, TOO_LARGE)]])[-self._memory :]
+        best = self.misses.min(axis=1)
+        typical = np.sort(best, axis=0)[int(_TYPICAL * len(best))]
+        unit = np.maximum(typical, best[-1] / _WORST_BEST_MISS + 1 / TOO_LARGE)
+        loss = (np.minimum(self.misses[-1], _WORST_MISS * unit) / unit) ** 2
+        self.losses = self.losses * (1 - 1 / self._memory) + loss
+
+    def best(self) -> int:
+        return int(self.losses.sum(axis=1).argmin())
+
+    def shares(self) -> Floats:
+        """Return each member's weight in the mean for each output."""
+        shares = np.exp((self.losses.min(axis=0) - self.losses) / _CAUTION)
+        shares[shares < _LEAST_SHARE] = 0
+        return np.asarray(shares / shares.sum(axis=0))
 
     def described(self) -> dict[str, Any]:
-        arrays = {"losses": self.losses, "behind": self.behind, "level": self._level}
-        return {"rows": self._rows} | {name: array.tolist() for name, array in arrays.items()}
+        return {"scores": {"losses": self.losses.tolist()}, "misses": self.misses.tolist()}
 
     def restore(self, state: dict[str, Any]) -> None:
-        self.losses = numbers(state["losses"], *self.losses.shape)
-        self.behind = numbers(state["behind"], *self.behind.shape)
-        self._level = abs(numbers(state["level"], *self._level.shape))
-        self._rows = abs(int(state["rows"]))
-
-
-def numbers(data: Any, *shape: int) -> Floats:
-    """Return finite numbers of a given shape from a saved state."""
-    array = np.array(data, dtype=float).reshape(shape)
-    if not np.isfinite(array).all():
-        raise ValueError("a number is missing")
-    return array
+        scores, shape = state["scores"], self.losses.shape
+        self.losses = numbers(scores["losses"], *shape)
+        self.misses = abs(numbers(state.get("misses", []), -1, *shape))
+        if "behind" in scores and "members" in state:
+            # Release 0.1.0 gave no share to a member with five times another's errors.
+            behind = numbers(scores["behind"], *shape)
+            is_out = behind > behind.min(axis=0) + np.log(5)
+            shareless = self.losses.max(axis=0) - _CAUTION * np.log(_LEAST_SHARE / 2)
+            self.losses = np.where(is_out, shareless, self.losses)

@@ -220,3 +220,31 @@ def test_a_double_spaced_column_has_no_gaps(run, tmp_path):
     assert "Learned from 7 rows" in result.err
     (tmp_path / "t.csv").write_text(text)
     assert ng.read_table(tmp_path / "t.csv").attrs["gaps"] == []
+
+
+@pytest.mark.parametrize("options", [[], ["--lags", "2"]])
+def test_joined_logs_are_matched_by_name(run, folder, options):
+    lines = delayed(60)
+    swapped = [",".join(line.split()[0].split(",")[::-1]) + "\n" for line in lines]
+
+    def state(*second):
+        text = "".join(["x,y\n", *lines[:30], *second])
+        result = run("stream", *options, "-o", "s.json", "--force", stdin=text)
+        assert "Line 32 is skipped" in result.err
+        return result.out, (folder / "s.json").read_bytes()
+
+    assert state("y,x\n", *swapped[30:]) == state("x,y\n", *lines[30:])
+
+
+@pytest.mark.parametrize("value", ["9.9e37", "-1e30"])
+def test_a_wild_value_in_the_first_row_is_told(run, value):
+    result = run("stream", "-o", "s.json", stdin=f"x,y\n1,{value}\n2,4\n3,6\n")
+    assert "Line 2 is skipped" in result.err and saved_steps() == 2
+
+
+@pytest.mark.parametrize("options", [[], ["--lags", "2"]])
+def test_a_column_of_zeros_and_huge_values_is_learned(run, options):
+    dose = np.random.default_rng(0).uniform(1e17, 2e17, 400) * (np.arange(400) % 7 == 6)
+    text = "dose,y\n" + "".join(f"{value},{value / 1e17}\n" for value in dose)
+    rows = results(run("stream", *options, "-o", "s.json", stdin=text).out)
+    assert rows[-300:, 0].tolist() == [*range(102, 402)]

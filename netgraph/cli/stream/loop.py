@@ -126,7 +126,7 @@ class _Stream:
         steps = self.model.steps
         predicted = self.model.learn_one(x, y)
         if self.model.steps == steps:
-            raise ng.DivergenceError("a value is too far from the earlier ones", steps + 1)
+            raise ng.DivergenceError("a value is wildly large", steps + 1)
         with np.errstate(over="ignore"):
             self.rows, self.errors = self.rows + 1, np.hypot(self.errors, predicted - y)
         return predicted.tolist()

@@ -104,6 +104,66 @@ def test_huge_values_that_last_are_a_new_scale():
     assert rms((run(started(), X, y)[:, 0] - y)[-100:]) < 0.05e30
 
 
+def skipped(model, X, y):
+    """Learn the rows, and return the places of those that were refused."""
+    steps = [(model.learn_one(x, target), model.steps)[1] for x, target in zip(X, y, strict=True)]
+    return np.flatnonzero(np.diff([0, *steps]) == 0).tolist()
+
+
+@pytest.mark.parametrize("make", [started, fitted])
+@pytest.mark.parametrize("every", [5, 300])
+@pytest.mark.parametrize(("rest", "varies"), [(0, False), (0, True), (1, True)])
+def test_huge_values_that_recur_are_learned(make, every, rest, varies):
+    X, y = plant(5 * every)
+    X[:, 0] *= rest
+    X[every - 1 :: every, 0] = 1e17 * (1 + varies * np.arange(5) / 10)
+    assert skipped(make(), X, y) == [every - 1, 2 * every - 1]
+
+
+@pytest.mark.parametrize("column", [0, 2])
+def test_a_column_of_zeros_and_huge_values_is_predicted(column):
+    table = np.column_stack(plant(600))
+    table[:, 0] = (table[:, 0] + 2) * (np.arange(600) % 5 == 4)
+    table[:, 2] = 3 * table[:, 0]
+    table[:, column] *= 1e17
+    errors = run(started(), table[:, :2], table[:, 2])[:, 0] - table[:, 2]
+    assert rms(errors[-200:]) < 0.01 * table[:, 2].std()
+
+
+@pytest.mark.parametrize("make", [started, fitted])
+def test_an_overload_is_never_learned(make):
+    X, y = plant(40)
+    y[:30] = 9.9e37
+    assert skipped(make(), X, y) == [*range(30)]
+
+
+def test_the_memory_of_huge_values_is_saved(tmp_path):
+    model, X = started(), [[0, 1], [0, 2], [1e17, 3]]
+    run(model, X * 2, [1, 2, 3] * 2)
+    ng.save(model.learner, tmp_path / "s.json")
+    resumed = StreamModel.resume(ng.load(tmp_path / "s.json"))
+    run(resumed, X, [1, 2, 3])
+    assert (model.steps, resumed.steps) == (4, 7)
+
+
+@pytest.mark.parametrize("value", [100, 1e4, -1e9, 1e14])
+@pytest.mark.parametrize("column", [0, 2])
+def test_early_outliers_do_not_spoil_the_scaling(value, column):
+    X, y = plant(150)
+    clean = run(started(), X, y)[:, 0] - y
+    for rows in ([0], [1], [5], [33], [63], [20, 21, 22], range(4, 64, 10)):
+        table = np.column_stack([X, y])
+        table[rows, column] = value
+        errors = run(started(), table[:, :2], table[:, 2])[:, 0] - y
+        assert rms(errors[64:]) < 1.5 * rms(clean[64:])
+
+
+def test_an_early_outlier_is_unlearned_at_once():
+    X, y = plant(64)
+    errors = run(started(), X, y + 1e6 * (np.arange(64) == 35))[:, 0] - y
+    assert rms(errors[36:]) < 0.2
+
+
 def test_on_a_linear_series_it_keeps_up_with_least_squares():
     X = np.random.default_rng(0).normal(size=(600, 2))
     y = X @ [2, -1] + np.random.default_rng(1).normal(size=600)
