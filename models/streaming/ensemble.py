@@ -72,3 +72,9 @@ class Ensemble(ABC):
 
     @abstractmethod
     def _members_described(self) -> dict[str, Any]: ...
+
+
+def learn_admitted(learner: ng.OnlineLearner, x: Floats, y: Floats) -> Floats:
+    """Learn a row that the window has admitted, which knows more of the scale than a learner."""
+    learner.forget_sizes()
+    return learner.learn_one(x, y)

@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 import netgraph as ng
 
 from ..topologies.pieces import Floats
-from .ensemble import KALMAN_WEIGHTS, Ensemble
+from .ensemble import KALMAN_WEIGHTS, Ensemble, learn_admitted
 from .saved import numbers
 
 _MEMORY = 100  # Rows of scores. To choose one member takes more evidence than to blend them.
@@ -113,7 +113,7 @@ class FromFit(Ensemble):
 
     def _teach(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
         self._follow_delays()
-        prediction = self.learner.learn_one(x, y)  # First, so that if it fails nobody has learned.
+        prediction = learn_admitted(self.learner, x, y)  # First: if it fails, nobody has learned.
         self._leader.take_off()
         predictions = np.tile(prediction, (len(self._members), 1))
         try:
@@ -121,7 +121,7 @@ class FromFit(Ensemble):
                 if member is not self._leader:
                     member.put_on()
                     try:
-                        predictions[place] = member.learner.learn_one(x, y)
+                        predictions[place] = learn_admitted(member.learner, x, y)
                     except ng.DivergenceError:
                         predictions[place], member.learner.steps = np.nan, self.learner.steps
                     member.take_off()

@@ -18,7 +18,7 @@ import netgraph as ng
 from ..topologies.pieces import Floats
 from ..topologies.scaling import Scaling, in_user_units
 from ..topologies.sigma_pi_direct import build_direct, default_pairs
-from .ensemble import KALMAN_WEIGHTS, Ensemble
+from .ensemble import KALMAN_WEIGHTS, Ensemble, learn_admitted
 from .saved import numbers
 from .scores import Scores
 from .window import TOO_LARGE
@@ -157,7 +157,7 @@ class FromNothing(Ensemble):
         for place, member in enumerate(self._members):
             (mean, spread), seen = member.scaling, member.scaling.standardise(row)
             with suppress(ValueError):  # A row may be too far out for one member's scale.
-                predicted = member.learner.learn_one(seen[:inputs], seen[inputs:])
+                predicted = learn_admitted(member.learner, seen[:inputs], seen[inputs:])
                 predictions[place] = mean[inputs:] + spread[inputs:] * predicted
         self.learner.steps += 1
         is_sound = abs(predictions) < TOO_LARGE
