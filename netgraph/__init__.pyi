@@ -41,8 +41,8 @@ from .elements.store import WiringError as WiringError
 from .evaluation.checking import GradientError as GradientError, check_gradients as check_gradients
 from .exporters.formats.symbolic import formula as formula
 from .exporters.writing import export as export
-from .graph.careful import ActionError as ActionError
 from .graph.diagnosis import NotFiniteError as NotFiniteError
+from .graph.running.careful import ActionError as ActionError
 from .learning.batch import fit as fit
 from .learning.blas import one_blas_thread as one_blas_thread
 from .learning.history import DivergenceError as DivergenceError, History as History

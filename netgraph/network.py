@@ -16,7 +16,7 @@ from netgraph.evaluation import independent_rows, through_time
 from netgraph.graph.diagnosis import NotFiniteError, blame, explain
 from netgraph.graph.editing import EditableGraph
 from netgraph.graph.losses import named_loss
-from netgraph.graph.passes import Pass
+from netgraph.graph.running.passes import Pass
 from netgraph.graph.wiring import WiringError
 
 T = TypeVar("T")

@@ -13,8 +13,8 @@ import numpy as np
 from netgraph.elements import Signal, TNetElement
 from netgraph.elements.parameter import SIMPLE_VALUES
 from netgraph.elements.purity import Surroundings
-from netgraph.graph.careful import ActionError, act
-from netgraph.graph.passes import Duals, Pass
+from netgraph.graph.running.careful import ActionError, act
+from netgraph.graph.running.passes import Duals, Pass
 from netgraph.graph.wiring import Graph
 from netgraph.tape import Tape, Traced, TraceError, lift
 

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from netgraph.arrays import as_rows, require_finite
 from netgraph.elements import TNetElement
-from netgraph.graph.careful import act
-from netgraph.graph.passes import Pass
+from netgraph.graph.running.careful import act
+from netgraph.graph.running.passes import Pass
 from netgraph.graph.wiring import Graph
 from netgraph.trace import disagreement
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from netgraph import kernels
 from netgraph.elements import Signal
 from netgraph.graph.losses import Loss, masked
-from netgraph.graph.passes import SILENT, Duals
+from netgraph.graph.running.passes import SILENT, Duals
 from netgraph.graph.wiring import Graph
 from netgraph.trace import Trace
 

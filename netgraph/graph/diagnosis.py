@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.elements import TNetElement
-from netgraph.graph.passes import Pass
 from netgraph.graph.paths import feeding
+from netgraph.graph.running.passes import Pass
 from netgraph.graph.wiring import Graph
 
 

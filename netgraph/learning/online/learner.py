@@ -22,7 +22,7 @@ from netgraph.arrays import (
 )
 from netgraph.elements.purity import Surroundings
 from netgraph.graph.diagnosis import blame
-from netgraph.graph.passes import Pass
+from netgraph.graph.running.passes import Pass
 from netgraph.learning.history import DivergenceError
 from netgraph.learning.online.kernel import BAD_PREDICTION, BAD_SAMPLE, learn
 from netgraph.learning.online.learning_rules import RULES

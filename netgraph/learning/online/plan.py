@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.graph.passes import SILENT
+from netgraph.graph.running.passes import SILENT
 from netgraph.graph.wiring import Graph
 from netgraph.kernels.interpreter import pack
 from netgraph.kernels.lowering import ONES

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.atomic import write_atomically
 from netgraph.exporters.formats.javascript import javascript_definitions
-from netgraph.graph.passes import Pass
+from netgraph.graph.running.passes import Pass
 from netgraph.graph.wiring import Graph
 from netgraph.network import Network
 from netgraph.visual.diagram.drawing import draw

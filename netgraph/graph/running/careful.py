@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from netgraph.elements import Signal, TNetElement
-from netgraph.graph.number import Number
+from netgraph.graph.running.number import Number
 from netgraph.graph.walk import Convert
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from netgraph.elements import Signal, TNetElement
 from netgraph.graph import walk
-from netgraph.graph.careful import Careful
 from netgraph.graph.dual import meet
-from netgraph.graph.schedule import Route
+from netgraph.graph.running.careful import Careful
+from netgraph.graph.running.schedule import Route
 from netgraph.graph.wiring import Graph
 
 SILENT = float("0")

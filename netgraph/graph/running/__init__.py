@@ -1,0 +1,1 @@
+"""The bookkeeping around the two walks: their order, their lists, twins and retries."""
