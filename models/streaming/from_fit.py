@@ -67,16 +67,15 @@ class FromFit(Ensemble):
         slow, fast = (_SLOW, _FAST) if forgetting is None else (forgetting, forgetting)
         learners = [ng.OnlineLearner(net, "sgd", rate=0, forgetting=slow)]  # The fit as it is.
         # Only among standardised signals is a given ridge sure to make a step small, or large.
-        is_scaled = any(group.kind == "scaling" for group in net.groups.values())
         with suppress(ValueError):  # There may be no linear output layer.
-            if is_scaled:
+            if net.is_scaled:
                 learners.insert(0, ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_TRUSTED))
             learners.append(ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_IGNORED))
             learners.append(ng.OnlineLearner(net, rate=0, forgetting=fast, ridge=_DOUBTED))
         if len(net.weights) <= KALMAN_WEIGHTS:
             for memory in (slow, fast):
                 learner = ng.OnlineLearner(net, "kalman", forgetting=memory, ridge=_GUIDING)
-                learners.append(learner if is_scaled else _in_proportion(learner))
+                learners.append(learner if net.is_scaled else _in_proportion(learner))
         else:
             learners.append(ng.OnlineLearner(net, "sgd", rate=_RATE))
         return cls(learners)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
+from netgraph.elements.group import GroupKind
 from netgraph.graph.running.passes import SILENT
 from netgraph.graph.wiring import Graph
 from netgraph.kernels.interpreter import pack
@@ -51,8 +52,7 @@ class Plan:
         tape, outputs = trace.tape, trace.nodes(trace.outputs)
         cores, scales = zip(*strip_scaling(tape, outputs, set(net.weight_slots)), strict=True)
         if rule == "sgd":  # The plain gradient of H, unless the network marks its scaling as such.
-            groups = [output.Prev[0].group for output in net.outputs]
-            marked = [group is not None and group.kind == "scaling" for group in groups]
+            marked = [output.Prev[0].enclosing(GroupKind.SCALING) for output in net.outputs]
             scales = tuple(s if mark else 1.0 for s, mark in zip(scales, marked, strict=True))
         inverses = [np.where(s == 0, 0.0, 1 / s) for s in (lift(tape, s) for s in scales)]
         targets, seeds = trace.new_inputs(len(outputs)), trace.new_inputs(len(outputs))
