@@ -8,12 +8,14 @@ from .builders.dags import from_networkx as from_networkx
 from .builders.formulas import from_formula as from_formula
 from .builders.nesting import include as include
 from .builders.syntax import FormulaError as FormulaError
+from .builders.unrolling import unroll as unroll
 from .elements import (
     Arctan as Arctan,
     Bias as Bias,
     Converter as Converter,
     Cos as Cos,
     Delay as Delay,
+    Divider as Divider,
     Exp as Exp,
     Exponentiation as Exponentiation,
     Gaussian as Gaussian,
@@ -35,6 +37,41 @@ from .elements import (
     TNetElement as TNetElement,
     converter_classes as converter_classes,
     converter_named as converter_named,
+)
+from .elements.choices import (
+    And as And,
+    Equal as Equal,
+    Guard as Guard,
+    Less as Less,
+    LessEqual as LessEqual,
+    Max as Max,
+    Min as Min,
+    NotEqual as NotEqual,
+    Or as Or,
+    Switch as Switch,
+)
+from .elements.functions import (
+    Abs as Abs,
+    Arccos as Arccos,
+    Arcsin as Arcsin,
+    Arcsinh as Arcsinh,
+    Arctanh as Arctanh,
+    Cbrt as Cbrt,
+    Ceil as Ceil,
+    Cosh as Cosh,
+    Erf as Erf,
+    Expm1 as Expm1,
+    Floor as Floor,
+    HalfSquare as HalfSquare,
+    Heaviside as Heaviside,
+    Hypot as Hypot,
+    Log1p as Log1p,
+    Log2 as Log2,
+    Log10 as Log10,
+    LogAddExp as LogAddExp,
+    Sign as Sign,
+    Sinh as Sinh,
+    Tan as Tan,
 )
 from .elements.group import Group as Group, GroupKind as GroupKind
 from .elements.store import WiringError as WiringError

@@ -97,6 +97,35 @@ def as_examples(
     return X, Y
 
 
+def as_sigma(sigma: ArrayLike, Y: Numbers, outputs: Ends) -> Floats:
+    """Return the uncertainty of each target in Y, given one for all, or for each output or row.
+
+    Examples
+    --------
+    >>> as_sigma([1, 2, 4], np.zeros((3, 2)), 2).T
+    array([[1., 2., 4.],
+           [1., 2., 4.]])
+    """
+    given = _numbers(sigma, outputs, "sigma", maskable=True)
+    given, (rows, width) = np.ma.filled(given.astype(float), np.nan), Y.shape
+    if given.shape == (rows,) == (width,) and rows > 1 and not column_names(sigma):
+        raise ValueError(f"sigma could be by row or by output; give it the shape {Y.shape}")
+    try:
+        table = np.broadcast_to(
+            given[:, None] if given.shape == (rows,) != (width,) else given, Y.shape
+        )
+    except ValueError:
+        raise ValueError(
+            f"sigma must be one number, or one for each row, output or target of Y, whose shape is "
+            f"{Y.shape}; it has the shape {given.shape}"
+        ) from None
+    table = np.where(np.ma.getmaskarray(Y), 1.0, table)
+    if not (is_valid := np.isfinite(table) & (table > 0)).all():
+        place = np.unravel_index(is_valid.argmin(), Y.shape)
+        raise ValueError(f"{_cell('sigma', place)} is {table[place]}; it must be a positive number")
+    return table
+
+
 def column_names(data: object) -> list[str]:
     """Return the names of the columns of a table or a row, or none unless all are strings.
 

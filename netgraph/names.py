@@ -14,10 +14,21 @@ def checked_name(name: str | None) -> str | None:
 
 
 def unused(name: str, *taken: Container[str]) -> str:
-    """Return a name with as many primes as make it new."""
-    while any(name in names for names in taken):
-        name += "′"
-    return name
+    """Return a name with a mark that makes it new: w′, w′′, w′′′, w′4, w′5 and so on."""
+
+    def marked(count: int) -> str:
+        return name + ("′" * count if count < 4 else f"′{count}")
+
+    def is_taken(count: int) -> bool:
+        return any(marked(count) in names for names in taken)
+
+    low, high = -1, 0  # Searching by halves keeps a thousand copies of a part quick.
+    while is_taken(high):
+        low, high = high, 2 * high + 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if is_taken(middle) else (low, middle)
+    return marked(high)
 
 
 def made_up_number(name: str, stem: str) -> str:
@@ -28,7 +39,7 @@ def made_up_number(name: str, stem: str) -> str:
     >>> made_up_number("tanh2′", "tanh"), made_up_number("gate", "tanh")
     ('2′', '')
     """
-    match = re.fullmatch(re.escape(stem) + r"(\d+′*)", name)
+    match = re.fullmatch(re.escape(stem) + r"(\d[\d′]*)", name)
     return match[1] if match else ""
 
 

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from copy import deepcopy
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from netgraph.arrays import Floats, as_examples, as_row, as_rows, require_finite
-from netgraph.elements import Bias, Delay, Parameter, Summator, Synapse, TNetElement
-from netgraph.elements.group import GroupKind
+from netgraph.arrays import Floats, as_examples, as_row, as_rows, as_sigma, require_finite
+from netgraph.elements import Delay, Parameter, TNetElement
 from netgraph.evaluation import independent_rows, through_time
+from netgraph.evaluation.independent_rows import Ends
+from netgraph.graph.building.composites import Composites
+from netgraph.graph.building.copying import copy_elements, copy_parameters
 from netgraph.graph.diagnosis import NotFiniteError, blame, explain
-from netgraph.graph.editing import EditableGraph
-from netgraph.graph.losses import named_loss
+from netgraph.graph.losses import Loss, LossLike
 from netgraph.graph.running.passes import Pass
-from netgraph.graph.wiring import WiringError
 
 T = TypeVar("T")
 Build = Callable[..., Callable[..., tuple[Floats, int]]]
@@ -25,8 +27,13 @@ Build = Callable[..., Callable[..., tuple[Floats, int]]]
 _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
 
-class Network(EditableGraph):
+class Network(Composites):
     """Elements wired into a directed graph. The same graph reversed computes the gradients.
+
+    Parameters
+    ----------
+    seed : int or None
+        The seed of the default weights. With None they differ from run to run.
 
     Attributes
     ----------
@@ -46,50 +53,24 @@ class Network(EditableGraph):
     (6.0, 13.0, (39.0,), 26.0)
     """
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, seed: int | None = 0) -> None:
+        super().__init__(seed)
         self.metadata: dict[str, Any] = {}
         self.held: dict[Delay, float] = {}  # A delay that is missing holds its initial value.
+        self.tied: WeakKeyDictionary[Network, dict[Parameter, Parameter]] = WeakKeyDictionary()
         self._latest: tuple[Pass, list[Delay]] | None = None
         self._has_gone_back = False
 
-    def neuron(
-        self,
-        sources: Sequence[TNetElement],
-        converter: TNetElement | None = None,
-        *,
-        weights: Sequence[float | Parameter] | Floats | None = None,
-        bias: float | Parameter | None = 0.0,
-        name: str | None = None,
-    ) -> TNetElement:
-        """Add a group of one synapse per source, a bias, a summator and a converter.
-
-        Return the last element. With no converter the neuron is linear, and with ``bias=None`` it
-        has no bias. The default weights are random, but the same in every run. In a neuron named
-        ``h``, the elements are ``h.w1``, ``h.w2``, …, ``h.b``, ``h.sum`` and ``h.f``.
-        """
-        sources = [sources] if isinstance(sources, TNetElement) else list(sources)
-        if weights is None:
-            random = np.random.default_rng(len(self))
-            weights = random.uniform(-1, 1, len(sources)) / math.sqrt(len(sources) or 1)
-        name = name or self.free_name("neuron")
-        if len(weights) != len(sources):
-            raise WiringError(f"{name!r} has {len(sources)} source(s) but {len(weights)} weight(s)")
-        if name in self.groups:
-            raise WiringError(f"the group name {name!r} is taken; choose another")
-        with self.all_or_nothing(), self.group(name, GroupKind.NEURON):
-            terms: list[TNetElement] = [
-                self.add(Synapse(weight, name=f"{name}.w{number}"), source)
-                for number, (weight, source) in enumerate(zip(weights, sources, strict=True), 1)
-            ]
-            if bias is not None:
-                terms.append(self.add(Bias(bias, name=f"{name}.b")))
-            total = self.add(Summator(name=f"{name}.sum"), *terms)
-            if converter is None:
-                return total
-            if isinstance(converter, TNetElement) and not converter.name:
-                converter._name = f"{name}.f"
-            return self.add(converter, total)
+    def copy(self) -> Network:
+        """Return an independent network with the same elements, weights, state and metadata."""
+        net = Network(self.seed)
+        parameters = copy_parameters(net, self, "", {})
+        copies: Any = copy_elements(net, self.elements, parameters, lambda source, _: source)
+        net.metadata, net._numbering = deepcopy(self.metadata), self._numbering.copy()
+        net.held = {copies[delay]: self.held[delay] for delay in self.delays if delay in self.held}
+        for part, tied in self.tied.items():
+            net.tied[part] = {old: parameters[p] for old, p in tied.items() if p in parameters}
+        return net
 
     # One row, element by element
 
@@ -155,26 +136,40 @@ class Network(EditableGraph):
 
     # Many rows, through the tapes. A NaN raises NotFiniteError, unless `check` is off.
 
-    def predict(self, X: ArrayLike, *, check: bool = True) -> Floats:
-        """Return the outputs, with shape (rows, outputs). Delays start from their initial state."""
-        rows = as_rows(X, self.inputs, "X")
+    def predict(
+        self, X: ArrayLike, at: Iterable[TNetElement | str] | None = None, *, check: bool = True
+    ) -> Floats:
+        """Return the outputs, with shape (rows, outputs), or the signals `at` any elements.
+
+        Delays start from their initial state.
+        """
+        rows, ends = as_rows(X, self.inputs, "X"), None if at is None else self._chosen(at)
         build: Build = through_time.predictor if self.delays else independent_rows.predictor
-        outputs, problems = self._tape(build)(self.store.values, rows)
+        outputs, problems = self._tape(build, ends)(self.store.values, rows)
         if problems:
-            self._check(rows, outputs, check)
+            self._check(rows, outputs, check, ends)
         return outputs
 
     def gradient(
-        self, X: ArrayLike, Y: ArrayLike, loss: str = "squared", *, check: bool = True
+        self,
+        X: ArrayLike,
+        Y: ArrayLike,
+        loss: LossLike = "squared",
+        *,
+        sigma: ArrayLike | None = None,
+        check: bool = True,
     ) -> tuple[float, Floats]:
-        """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error²."""
+        """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error².
+
+        `loss` and `sigma` are as in `netgraph.fit`.
+        """
+        self.require_outputs()
         X, Y = as_examples(X, Y, self.inputs, self.outputs, classes=loss == "cross-entropy")
-        has_mask = type(Y) is not np.ndarray
-        targets = np.hstack([np.asarray(Y), np.ma.getmaskarray(Y)]) if has_mask else Y
+        error = Loss.of(loss, Y.shape[1], type(Y) is not np.ndarray, sigma is not None)
+        targets = error.data(Y, None if sigma is None else as_sigma(sigma, Y, self.outputs))
         build: Build = through_time.gradient if self.delays else independent_rows.gradient
         for guarded in (False, True):
-            run = self._tape(build, named_loss(loss), has_mask, guarded)
-            totals, problems = run(self.store.values, X, targets)
+            totals, problems = self._tape(build, error, guarded)(self.store.values, X, targets)
             if problems:
                 require_finite(X, "X")
                 require_finite(Y, "Y")
@@ -238,7 +233,10 @@ class Network(EditableGraph):
         return explain(self, X, suspects)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "_latest": None}
+        return {**super().__getstate__(), "_latest": None, "tied": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, tied=WeakKeyDictionary())
 
     def __repr__(self) -> str:
         counts = len(self.inputs), len(self.outputs), len(self), len(self.weight_slots)
@@ -248,19 +246,21 @@ class Network(EditableGraph):
         super()._edited()
         self._latest = None
 
-    def _check(self, X: NDArray[Any], results: Floats, check: bool) -> None:
+    def _chosen(self, at: Iterable[TNetElement | str]) -> tuple[TNetElement, ...]:
+        listed = [at] if isinstance(at, TNetElement | str) else at
+        ends = tuple(self[end] if isinstance(end, str) else end for end in listed)
+        self.require_members(ends)
+        return ends
+
+    def _check(self, X: NDArray[Any], results: Floats, check: bool, ends: Ends = None) -> None:
         require_finite(X, "X")
         if check and len(suspects := _rows_where(np.isnan(results))):
-            raise explain(self, X, suspects)
+            raise explain(self, X, suspects, ends)
 
     def _tape(self, build: Callable[..., T], *settings: Any) -> T:
         """Return what runs a tape, which is recorded when it is first needed."""
-        run: T = self.recorded((build, settings), self._record, build, settings)
+        run: T = self.recorded((build, settings), build, self, *settings)
         return run
-
-    def _record(self, build: Callable[..., T], settings: tuple[Any, ...]) -> T:
-        self.require_outputs()
-        return build(self, *settings)
 
 
 def _rows_where(marked: NDArray[np.bool_]) -> NDArray[np.intp]:

@@ -63,8 +63,9 @@ class Trace:
         self.inputs = self.new_inputs(len(net.inputs))
         self.state = self.new_inputs(len(net.delays))
         outside = self.parameters + self.inputs + self.state
+        self.lift = partial(lift, tape)
         with _explained():
-            self.walk = Pass(net, outside, partial(lift, tape), stand_ins=True)
+            self.walk = Pass(net, outside, self.lift, stand_ins=True)
             for element in {(type(e), len(e.Prev)): e for e in self.walk.route.users_own}.values():
                 values = [parameter.value for parameter in element.parameters.values()]
                 points = ([x + k for k in range(len(element.Prev))] + values for x in _PROBES)

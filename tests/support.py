@@ -10,6 +10,8 @@ import netgraph as ng
 from netgraph.kernels import interpreter, sequential
 from netgraph.learning.online import plan as online_plan
 
+BUILT_IN_CONVERTERS = {k: cls for k, cls in ng.converter_classes().items() if cls.is_built_in()}
+
 
 class Wave(ng.Converter):
     def __init__(self, frequency=1.0, *, name=None):

@@ -2,51 +2,62 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import nullcontext
 
-from netgraph.elements import Input, Output, Parameter, TNetElement
-from netgraph.elements.group import Group
-from netgraph.graph.editing import EditableGraph
-from netgraph.graph.wiring import Graph, WiringError
-from netgraph.names import unused
+from netgraph.elements import Output, TNetElement
+from netgraph.elements.links import Terminal
+from netgraph.graph.building.assembly import Source
+from netgraph.graph.building.copying import copy_elements, copy_parameters
+from netgraph.graph.wiring import WiringError
+from netgraph.network import Network
 
 
 def include(
-    net: EditableGraph, part: Graph, sources: Sequence[TNetElement], reserved: Collection[str] = ()
+    net: Network,
+    part: Network,
+    sources: Sequence[Source],
+    reserved: Collection[str] = (),
+    *,
+    share: bool = False,
+    name: str | None = None,
 ) -> list[TNetElement]:
     """Copy `part` into `net`, fed by `sources` in place of its inputs. Return its output signals.
 
     Weights keep their order. A name that is taken, or `reserved` for later, gets a prime.
 
+    Parameters
+    ----------
+    share : bool
+        All such copies of one part use one set of parameters, as a convolution's windows do.
+    name : str, optional
+        A group for the copy, whose elements are then ``name.element``.
+
     Examples
     --------
     >>> import netgraph as ng
-    >>> net, square = ng.Network(), ng.from_formula("x*x")
-    >>> signals = include(net, square, include(net, square, [net.input("x")]))
-    >>> _ = net.output("y", *signals)
-    >>> net.forward([3.0])
-    array([81.])
+    >>> net, scaled = ng.Network(), ng.from_formula("w*x", parameters={"w": 3})
+    >>> once = include(net, scaled, [net.input("x")], share=True)
+    >>> _ = net.output("y", *include(net, scaled, once, share=True))
+    >>> net.forward([1.0]), net.weight_names
+    (array([9.]), ['w'])
     """
+    sources = [sources] if isinstance(sources, TNetElement) else list(sources)
     if len(sources) != len(part.inputs):
         raise WiringError(f"the part has {len(part.inputs)} input(s), not {len(sources)}")
-    net.require_members(sources)
-    groups: dict[Group | None, Group | None] = {None: net.open_group}
-    names: set[str] = set()
-    for group in dict.fromkeys(g for inner in part.groups.values() for g in inner.path):
-        names.add(name := unused(group.name, net.groups, names))
-        groups[group] = Group(name, group.kind, groups[group.parent])
-    parameters = {}
-    for key, old in list(part.parameters.items()):
-        key = unused(key, net.parameters)
-        parameters[old] = net.add_parameter(Parameter(old.value, old.name and key, old.frozen), key)
+    if name is not None and (name := net.group_name(name)) in net.groups:
+        raise WiringError(f"the group name {name!r} is taken; choose another")
+    inner, prefix = [e for e in part if not isinstance(e, Terminal)], f"{name}." if name else ""
+    with net.all_or_nothing():
+        fed = dict(zip(part.inputs, map(net.signal, sources), strict=True))
 
-    copies: dict[TNetElement, TNetElement] = dict(zip(part.inputs, sources, strict=True))
-    inner, names = [e for e in part if not isinstance(e, (Input, Output))], set()
-    for element in inner:
-        names.add(name := unused(element.name, net, names, reserved))
-        copies[element] = element.copy(name, parameters)
-        copies[element].group = groups[element.group]
-    for output in part.outputs:
-        copies[output] = copies[output.Prev[0]]
-    net.assemble({copies[e]: [copies[source] for source in e.Prev] for e in inner})
-    return [copies[output] for output in part.outputs]
+        def signal(old: TNetElement, copies: Mapping[TNetElement, TNetElement]) -> TNetElement:
+            while isinstance(old, Output):
+                (old,) = old.Prev
+            return copies[old] if old in copies else fed[old]  # type: ignore[index]
+
+        with nullcontext() if name is None else net.group(name):
+            parameters = net.tied.setdefault(part, {}) if share else {}
+            copy_parameters(net, part, "" if share else prefix, parameters)
+            copies = copy_elements(net, inner, parameters, signal, prefix.__add__, reserved)
+    return [signal(output, copies) for output in part.outputs]

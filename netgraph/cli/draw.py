@@ -10,7 +10,7 @@ from netgraph.arrays import Floats
 from netgraph.cli import given, options as shared
 from netgraph.cli.options import option
 from netgraph.cli.terminal import tell
-from netgraph.graph.losses import squared
+from netgraph.graph.losses import Loss
 
 
 def draw(
@@ -53,7 +53,11 @@ def draw(
     if values or targets:
         outputs = net.forward(_one_row(given.inputs(net, values)))
         if targets:
-            net.backward(squared([*outputs], [*_one_row(given.targets(net, targets))])[1])
+            net.backward(
+                Loss.of("squared", len(outputs))(
+                    [*outputs], [*_one_row(given.targets(net, targets))]
+                )[1]
+            )
     numbers = True if values else "weights"
     ng.draw(net, view, detail=detail, numbers=False if plain else numbers).save(output)
     tell(f"Wrote {output}")

@@ -1,8 +1,18 @@
 """The parts from which networks are assembled."""
 
+from netgraph.elements import functions
 from netgraph.elements.base import Converter, Signal, TNetElement
 from netgraph.elements.converters import Arctan, Cos, Exp, Log, ReLU, Sigmoid, Sin, Softplus, Tanh
-from netgraph.elements.links import Bias, Delay, Input, Multiplier, Output, Summator, Synapse
+from netgraph.elements.links import (
+    Bias,
+    Delay,
+    Divider,
+    Input,
+    Multiplier,
+    Output,
+    Summator,
+    Synapse,
+)
 from netgraph.elements.parameter import Parameter
 from netgraph.elements.parametric import Exponentiation, Gaussian, Logarithmic, Multiquadric, Power
 
@@ -12,6 +22,7 @@ __all__ = [
     "Converter",
     "Cos",
     "Delay",
+    "Divider",
     "Exp",
     "Exponentiation",
     "Gaussian",
@@ -37,15 +48,19 @@ __all__ = [
 ]
 
 
+def _precedence(cls: type[TNetElement]) -> int:
+    return 0 if cls in functions.CLASSES else 1 + cls.is_built_in()
+
+
 def converter_classes() -> dict[str, type[Converter]]:
-    """Return every converter defined so far by its lower-case name. Built-in ones take precedence.
+    """Return every converter defined so far by its lower-case name.
 
     Examples
     --------
     >>> converter_classes()["tanh"]
     <class 'netgraph.elements.converters.Tanh'>
     """
-    ordered = sorted(TNetElement.classes.values(), key=lambda cls: cls.is_built_in())
+    ordered = sorted(TNetElement.classes.values(), key=_precedence)
     return {
         cls.__name__.lower(): cls
         for cls in ordered
@@ -68,6 +83,8 @@ def converter_named(name: str) -> type[Converter] | None:
         and issubclass(cls, Converter)
         and not cls.__abstractmethods__
     ]
+    if len(found) > 1:
+        found = [cls for cls in found if _precedence(cls)]
     if len(found) > 1:
         both = " and ".join(f"{cls.__module__}.{cls.__name__}" for cls in found)
         raise ValueError(

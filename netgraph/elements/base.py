@@ -6,11 +6,13 @@ import functools
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from types import MappingProxyType
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 from netgraph.elements.group import Group
+from netgraph.elements.operand import Operand
 from netgraph.elements.parameter import Parameter
 from netgraph.names import checked_name, made_up_number
 
@@ -23,14 +25,21 @@ class Wiring(Protocol):
 
     def sources(self, element: TNetElement) -> tuple[TNetElement, ...]: ...
     def consumers(self, element: TNetElement) -> tuple[TNetElement, ...]: ...
+    def add(self, element: Any, *sources: Any) -> Any: ...
+    def extend(self, element: Any, *sources: Any) -> Any: ...
+    def require_members(self, elements: Iterable[TNetElement]) -> None: ...
+    def all_or_nothing(self) -> AbstractContextManager[None]: ...
+    def __contains__(self, item: object) -> bool: ...
 
 
-class TNetElement(ABC):
+class TNetElement(Operand, ABC):
     """A node of a network, with its action in each direction (Soldatova and Kayukova).
 
     ``FAction`` takes one value per incoming arc, then one per parameter, and returns the signal.
     ``BAction`` takes the dual signal and the same values, and returns one dual signal for each.
     Both use only arithmetic and NumPy functions, and keep nothing: the walk does the summing.
+
+    Arithmetic on an element of a network adds elements to it, and returns the last.
 
     Attributes
     ----------
@@ -57,6 +66,9 @@ class TNetElement(ABC):
 
     kinks: ClassVar[tuple[float, ...]] = ()
     """Values of the incoming signal at which there is no derivative to check."""
+
+    weight_scale: ClassVar[float] = 1.0
+    """How large a neuron's default weights must be for signals to keep their size through it."""
 
     classes: ClassVar[dict[tuple[str, bool], type[TNetElement]]] = {}
     """The latest definition of each class, by its name and whether it is built in."""

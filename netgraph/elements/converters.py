@@ -1,10 +1,17 @@
 """The converters that have no parameters."""
 
+import math
 from typing import final
 
 import numpy as np
 
 from netgraph.elements.base import Converter, Signal
+from netgraph.elements.operand import Operand, call
+
+
+def logistic(x: Signal) -> Signal:
+    """Return 1 / (1 + e⁻ˣ). In a dual network it is one sigmoid, whose slope cannot overflow."""
+    return call("expit", x) if isinstance(x, Operand) else 1 / (1 + np.exp(-x))
 
 
 @final
@@ -22,11 +29,13 @@ class Tanh(Converter):
 class Sigmoid(Converter):
     """y = 1 / (1 + e⁻ˣ), so y′ = y (1 − y), where 1 − y = 1 / (1 + eˣ) keeps its digits near 1."""
 
+    weight_scale = 2.0  # It is a tanh of half its input.
+
     def FAction(self, x: Signal) -> Signal:
-        return 1 / (1 + np.exp(-x))
+        return logistic(x)
 
     def BAction(self, dual: Signal, x: Signal) -> tuple[Signal]:
-        return (dual * self.FOut / (1 + np.exp(x)),)
+        return (dual * self.FOut * logistic(-x),)
 
 
 @final
@@ -34,6 +43,7 @@ class ReLU(Converter):
     """y = max(x, 0), so y′ is 1 where x > 0, and 0 elsewhere."""
 
     kinks = (0.0,)
+    weight_scale = math.sqrt(2)  # Half of the signals are cut off.
 
     def FAction(self, x: Signal) -> Signal:
         return np.maximum(x, 0.0)
@@ -46,11 +56,13 @@ class ReLU(Converter):
 class Softplus(Converter):
     """y = ln(1 + eˣ), written so that it cannot overflow. y′ = 1 / (1 + e⁻ˣ)."""
 
+    weight_scale = ReLU.weight_scale
+
     def FAction(self, x: Signal) -> Signal:
         return np.maximum(x, 0.0) + np.log1p(np.exp(-abs(x)))
 
     def BAction(self, dual: Signal, x: Signal) -> tuple[Signal]:
-        return (dual / (1 + np.exp(-x)),)
+        return (dual * logistic(x),)
 
 
 @final

@@ -30,6 +30,10 @@ class GroupKind(StrEnum):
     """Two neurons and their product, in a Σ-Π network."""
     LAYER = "layer"
     """Diagrams fold it at the coarsest level."""
+    DUAL = "dual"
+    """The dual graph, as `Network.derivative` builds it."""
+    GAIN = "gain"
+    """What one element's BAction built in a dual group. Diagrams show it as one node."""
     SCALING = "scaling"
     """A frozen change of units. Diagrams and exports keep it apart from the network proper, and
     online rates and lessons' rates are meant for the standardised columns inside it."""

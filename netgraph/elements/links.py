@@ -113,6 +113,24 @@ class Multiplier(TNetElement):
 
 
 @final
+class Divider(TNetElement):
+    """y = a / b, so ∂y/∂a = 1 / b and ∂y/∂b = −y / b.
+
+    Examples
+    --------
+    >>> Divider().FAction(3.0, 4.0)
+    0.75
+    """
+
+    def FAction(self, a: Signal, b: Signal) -> Signal:
+        return a / b
+
+    def BAction(self, dual: Signal, a: Signal, b: Signal) -> tuple[Signal, Signal]:
+        by_a = dual / b
+        return by_a, -by_a * self.FOut
+
+
+@final
 class Delay(TNetElement):
     """y(t) = x(t − 1), and y = `initial` at the first step: z⁻¹. Its dual is an advance, z⁺¹.
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
+from netgraph.elements.operand import Operand
 from netgraph.names import checked_name
 
 if TYPE_CHECKING:
     from netgraph.elements.store import ParameterStore
+
+Bounds: TypeAlias = tuple[float | None, float | None]
 
 SIMPLE_VALUES = frozenset({-1.0, 0.0, 0.5, 1.0, 2.0})
 """Tapes take a parameter that is frozen at one of these as a constant, and drop x·1 and the like.
@@ -17,7 +20,7 @@ So a change to or from one of them drops the tapes, as freezing does.
 """
 
 
-class Parameter:
+class Parameter(Operand):
     """A number that an element holds, with its dual: the derivative of the error by it.
 
     Give one parameter to several elements to share it.
@@ -29,6 +32,8 @@ class Parameter:
         Its key in ``net.parameters``.
     frozen : bool
         A frozen parameter is a fixed setting, and training leaves it alone.
+    bounds : (low, high), optional
+        Training keeps the value between them. Either may be None.
 
     Examples
     --------
@@ -36,12 +41,18 @@ class Parameter:
     Parameter(0.5, name='gain', frozen=True)
     """
 
-    def __init__(self, value: float, name: str | None = None, frozen: bool = False) -> None:
+    def __init__(
+        self,
+        value: float,
+        name: str | None = None,
+        frozen: bool = False,
+        bounds: Bounds = (None, None),
+    ) -> None:
         self._name = checked_name(name)
         self._frozen = bool(frozen)
         self.store: ParameterStore | None = None
         self.slot = -1
-        self.value = value
+        self.value, self.bounds = value, bounds
 
     @property
     def name(self) -> str | None:
@@ -82,6 +93,36 @@ class Parameter:
         if self.store is not None:
             self.store.on_freeze()
 
+    @property
+    def bounds(self) -> Bounds:
+        return self._bounds
+
+    @bounds.setter
+    def bounds(self, bounds: Bounds | None) -> None:
+        try:
+            low, high = (None, None) if bounds is None else bounds
+            low = -math.inf if low is None else float(low)
+            high = math.inf if high is None else float(high)
+        except (TypeError, ValueError):
+            raise ValueError(
+                f"bounds must be (low, high), each a number or None: {bounds!r}"
+            ) from None
+        if not (low <= self.value <= high and low < high):
+            raise ValueError(
+                f"the bounds {bounds!r} of {self._name or 'a parameter'} must rise, and have its "
+                f"value, {self.value!r}, between them"
+            )
+        self._bounds = low if low > -math.inf else None, high if high < math.inf else None
+        if self.store is not None:
+            self.store.on_freeze()
+
+    def copy(self, name: str | None) -> Parameter:
+        """Return a parameter like this one, in no network."""
+        twin = Parameter(self.value, name, self._frozen)
+        twin._bounds = self._bounds
+        return twin
+
     def __repr__(self) -> str:
         name = f", name={self._name!r}" if self._name else ""
-        return f"Parameter({self.value!r}{name}{', frozen=True' * self._frozen})"
+        bounds = f", bounds={self._bounds}" * (self._bounds != (None, None))
+        return f"Parameter({self.value!r}{name}{', frozen=True' * self._frozen}{bounds})"

@@ -21,7 +21,8 @@ class Exponentiation(TNetElement):
         return np.power(x, exponent)
 
     def BAction(self, dual: Signal, x: Signal, exponent: Signal) -> tuple[Signal, Signal]:
-        slope = np.where((x == 0) & (exponent < 1), 0.0, exponent * np.power(x, exponent - 1))
+        is_tip = (x == 0) & (exponent < 1)  # There, 0 · x⁰ takes the place of p xᵖ⁻¹.
+        slope = np.where(is_tip, 0.0, exponent) * np.power(x, np.where(is_tip, 0.0, exponent - 1))
         return dual * slope, dual * self.FOut * np.log(np.where(x == 0, 1.0, abs(x)))
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from netgraph.elements.base import TNetElement
+from netgraph.elements.operand import Operand
 
 _WALKS_OWN = frozenset({"FOut", "BIn", "BOut", "Prev", "Next"})
 _UNNAMED = {"__call__", "__getitem__"}  # Code reaches these without naming them.
@@ -75,7 +76,10 @@ class Surroundings:
                 self._follow(item, names, depth - 1)
         else:
             for name in names - _WALKS_OWN | _UNNAMED:
-                if hasattr(type(value), name) or name in getattr(value, "__dict__", ()):
+                inherited = getattr(Operand, name, ...)  # These never change.
+                if getattr(type(value), name, inherited) is not inherited or name in getattr(
+                    value, "__dict__", ()
+                ):
                     self._watch(partial(getattr, value, name, None), names, depth)
 
     def _follow_function(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -32,19 +33,7 @@ class ParameterStore:
 
     def adopt(self, default_keys: Mapping[Parameter, str]) -> None:
         """Give a slot and a key to each parameter that is new here; or, on an error, to none."""
-        new: dict[str, Parameter] = {}
-        for parameter, default_key in default_keys.items():
-            if parameter.store is not self:
-                key = parameter.name or default_key
-                if parameter.store is not None:
-                    raise WiringError(f"the parameter of {default_key!r} is in another network")
-                if key in self.by_key or key in new:
-                    raise WiringError(
-                        f"two parameters would have the key {key!r}; rename one, "
-                        "or pass the same Parameter object to share it"
-                    )
-                new[key] = parameter
-        for key, parameter in new.items():
+        for key, parameter in self.newcomers(default_keys).items():
             if self.size == len(self.values):
                 self.values = np.concatenate([self.values, np.zeros(self.size)])
             self.values[self.size] = parameter.value
@@ -52,6 +41,32 @@ class ParameterStore:
             self._keys.append(key)
             self._holders.append(0)
             self.size += 1
+
+    def newcomers(
+        self, default_keys: Mapping[Parameter, str], leaving: Iterable[Parameter] = ()
+    ) -> dict[str, Parameter]:
+        """Return the new parameters by key, or refuse. A holder of `leaving` is about to go."""
+        freed = {
+            self._keys[p.slot]
+            for p in leaving
+            if self._holders[p.slot] == 1 and p not in default_keys
+        }
+        new: dict[str, Parameter] = {}
+        for parameter, default_key in default_keys.items():
+            if parameter.store is not self:
+                key = parameter.name or default_key
+                if parameter.store is not None:
+                    raise WiringError(f"the parameter of {default_key!r} is in another network")
+                if (key in self.by_key and key not in freed) or key in new:
+                    raise WiringError(
+                        f"two parameters would have the key {key!r}; rename one, "
+                        "or pass the same Parameter object to share it"
+                    )
+                new[key] = parameter
+        return new
+
+    def key_of(self, parameter: Parameter) -> str:
+        return self._keys[parameter.slot]
 
     def hold(self, parameters: Iterable[Parameter]) -> None:
         for parameter in parameters:
@@ -65,3 +80,24 @@ class ParameterStore:
                 value, parameter.store = parameter.value, None
                 parameter.value = value
                 del self.by_key[self._keys[parameter.slot]]
+
+
+def _anew(ufunc: np.ufunc) -> Callable[[Any, Any], Any]:
+    return lambda a, b: ufunc(a, b, out=a if a.flags.writeable else None)
+
+
+class ReadOnlyCopy(np.ndarray[Any, Any]):
+    """An array on which ``a[0] = 1`` fails, since it would change nothing in the network, while
+    ``net.weights -= step`` makes a new array for the assignment."""
+
+    __iadd__, __isub__, __imul__ = _anew(np.add), _anew(np.subtract), _anew(np.multiply)
+    __itruediv__, __ipow__ = _anew(np.divide), _anew(np.power)
+
+    def __array_wrap__(self, array: Any, context: Any = None, is_scalar: bool = False) -> Any:
+        return array[()] if is_scalar else array
+
+    def __repr__(self) -> str:
+        return repr(np.asarray(self))
+
+    def __reduce__(self) -> Any:
+        return np.asarray(self).__reduce__()

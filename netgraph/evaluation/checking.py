@@ -77,13 +77,26 @@ def _check(element: TNetElement, point: Sequence[np.float64], tolerance: float) 
                 break
             slopes.append(slope)
         else:
-            if slopes:
+            if slopes and not _is_at_kink(element, point, at, claimed):
                 raise GradientError(
                     f"BAction of {element.name!r} ({type(element).__name__}) gives the derivative "
                     f"{claimed:.8g} for its {label}, but finite differences give {slopes[0]:.8g}, "
                     f"at ({_shown(point)})",
                     element.name,
                 )
+
+
+def _is_at_kink(element: TNetElement, point: Sequence[np.float64], at: int, claimed: float) -> bool:
+    """At a tie or a jump, the slopes to the left and right differ, and any between them is fair."""
+    x, step = point[at], 1e-7 * max(abs(point[at]), 1)
+    low, here, high = (
+        float(act(element, "FAction", (*point[:at], value, *point[at + 1 :])))
+        for value in (x - step, x, x + step)
+    )
+    least, most = sorted([(here - low) / step, (high - here) / step])
+    size, rounding = max(abs(least), abs(most)), 1e-14 * abs(here) / step
+    is_bent = most - least > 0.01 * size + rounding
+    return is_bent and least - 1e-5 * size <= claimed <= most + 1e-5 * size
 
 
 def _shown(point: Sequence[np.float64]) -> str:

@@ -20,22 +20,24 @@ from netgraph.graph.wiring import Graph
 from netgraph.trace import Trace
 
 
-def predictor(net: Graph) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]]:
+def predictor(
+    net: Graph, ends: independent_rows.Ends
+) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]]:
     trace, initial = Trace(net), _initial_slots(net)
-    scan = kernels.Scan(trace.tape, trace.nodes(trace.outputs), trace.nodes(trace.next_state))
+    scan = kernels.Scan(
+        trace.tape, independent_rows.traced_ends(net, trace, ends), trace.nodes(trace.next_state)
+    )
     return lambda values, X: scan(values, X, values[initial])
 
 
-def gradient(
-    net: Graph, loss: Loss, has_mask: bool, guarded: bool
-) -> Callable[..., tuple[Floats, int]]:
+def gradient(net: Graph, loss: Loss, guarded: bool) -> Callable[..., tuple[Floats, int]]:
     """Backpropagation through time: the dual graph, run from the last row to the first."""
     scan, initial, add_up = (
         _state_scan(net),
         _initial_slots(net),
-        independent_rows.gradient(net, loss, has_mask, guarded),
+        independent_rows.gradient(net, loss, guarded),
     )
-    trace, _, duals = independent_rows.trace_error(net, loss, has_mask, guarded)
+    trace, _, duals = independent_rows.trace_error(net, loss, guarded)
     advanced = trace.made_inputs[-len(initial) :]
     scan_back = kernels.Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
     trained_delays, their_weights = np.equal.outer(initial, net.weight_slots).nonzero()

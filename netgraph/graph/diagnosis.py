@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import compress
 from typing import Any
 
@@ -32,9 +32,11 @@ class NotFiniteError(ValueError):
         self.element, self.row = element, row
 
 
-def blame(net: Graph, walk: Pass, row: int | None = None) -> NotFiniteError | None:
+def blame(
+    net: Graph, walk: Pass, row: int | None = None, ends: Sequence[TNetElement] | None = None
+) -> NotFiniteError | None:
     """Return an error that names the first element of a walk to give NaN, or else infinity."""
-    fed = feeding(net.outputs)
+    fed = feeding(ends or net.outputs)
     for is_bad in (math.isnan, math.isinf):
         for element in walk.route.order:
             if element in fed and is_bad(signal := walk.signal(element)):
@@ -42,13 +44,18 @@ def blame(net: Graph, walk: Pass, row: int | None = None) -> NotFiniteError | No
     return None
 
 
-def explain(net: Graph, X: NDArray[Any], suspects: NDArray[np.intp]) -> NotFiniteError:
+def explain(
+    net: Graph,
+    X: NDArray[Any],
+    suspects: NDArray[np.intp],
+    ends: Sequence[TNetElement] | None = None,
+) -> NotFiniteError:
     """Find the cause in the first of the `suspects`, the rows whose results were not finite."""
     for row, walk in _walks(net, X, suspects):
-        if not all(map(math.isfinite, walk.outputs)):
-            cause = blame(net, walk, row)
+        if not all(math.isfinite(walk.signal(end)) for end in ends or net.outputs):
+            cause = blame(net, walk, row, ends)
         elif not all(map(math.isfinite, walk.next_state)):
-            cause = blame(net, walk, row) or _blame_dual(walk, row)
+            cause = blame(net, walk, row, ends) or _blame_dual(walk, row)
         else:
             cause = _blame_dual(walk, row)
         if cause:

@@ -15,7 +15,7 @@ from netgraph.arrays import Floats, as_row
 from netgraph.elements import Delay, Input, Output, Parameter, TNetElement
 from netgraph.elements.group import Group, GroupKind
 from netgraph.elements.purity import Surroundings
-from netgraph.elements.store import ParameterStore, WiringError
+from netgraph.elements.store import ParameterStore, ReadOnlyCopy, WiringError
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -99,15 +99,23 @@ class Graph:
     @property
     def weights(self) -> Floats:
         """A read-only copy of the trainable values, in the order added. Assign to set them all."""
-        weights = self.store.values[self.weight_slots]
+        weights = self.store.values[self.weight_slots].view(ReadOnlyCopy)
         weights.flags.writeable = False
         return weights
 
     @weights.setter
     def weights(self, weights: ArrayLike) -> None:
         slots = self.weight_slots
+        weights = np.asarray(weights) if type(weights) is ReadOnlyCopy else weights
         ends = len(slots) if type(weights) is np.ndarray else self.weight_names
         self.store.values[slots] = as_row(weights, ends, "weights")
+
+    @property
+    def weight_bounds(self) -> tuple[Floats, Floats]:
+        """The least and the greatest value that training may give to each weight."""
+        bounds = [p.bounds for p in self.parameters.values() if not p.frozen]
+        low, high = np.array(bounds, dtype=float).reshape(-1, 2).T  # None becomes NaN.
+        return np.fmax(low, -np.inf), np.fmin(high, np.inf)
 
     def require_outputs(self) -> None:
         if not self.outputs:
@@ -116,13 +124,16 @@ class Graph:
     def sources(self, element: TNetElement) -> tuple[TNetElement, ...]:
         found: tuple[TNetElement, ...] | None = self._cache.get(element)
         if found is None:
+            self._look()
             found = self._cache[element] = self._named(self._sources[element.name].values())
         return found
 
     def consumers(self, element: TNetElement) -> tuple[TNetElement, ...]:
+        self._look()
         return self._named(self._consumers[element.name].values())
 
     def __getitem__(self, name: str) -> TNetElement:
+        self._look()
         if name not in self._elements:
             raise KeyError(f"no element is named {name!r}; net.elements lists them")
         return self._elements[name]
@@ -134,6 +145,7 @@ class Graph:
         return iter(self.elements)
 
     def __len__(self) -> int:
+        self._look()
         return len(self._elements)
 
     def cached(self, key: Any, build: Callable[..., T], *arguments: Any) -> T:
@@ -157,7 +169,11 @@ class Graph:
         return value
 
     def __getstate__(self) -> dict[str, Any]:
+        self._look()
         return {**self.__dict__, "_cache": {}}
+
+    def _look(self) -> None:
+        """Finish any edit that waits for a look at the graph."""
 
     def _drop_cache(self) -> None:
         self._cache.clear()
@@ -167,6 +183,7 @@ class Graph:
 
     def _all(self, cls: type[ElementT]) -> tuple[ElementT, ...]:
         if cls not in self._cache:  # Not through `cached`, which would slow every call.
+            self._look()
             self._cache[cls] = tuple(e for e in self._elements.values() if cls in type(e).__mro__)
         found: tuple[ElementT, ...] = self._cache[cls]
         return found

@@ -12,11 +12,19 @@ from netgraph.elements.purity import names_in
 from netgraph.fields import field
 from netgraph.network import Network
 
+_VERSION_1 = {
+    *("Input", "Output", "Synapse", "Bias", "Summator", "Multiplier", "Delay"),
+    *("Tanh", "Sigmoid", "ReLU", "Softplus", "Sin", "Cos", "Exp", "Log", "Arctan"),
+    *("Power", "Exponentiation", "Gaussian", "Multiquadric", "Logarithmic"),
+}
+
 
 def describe(net: Network) -> dict[str, Any]:
     keys = {parameter: key for key, parameter in net.parameters.items()}
     parameters = [
-        _without_defaults(key=key, frozen=p.frozen, named=bool(p.name)) | {"value": p.value}
+        _without_defaults(key=key, frozen=p.frozen, named=bool(p.name))
+        | {"value": p.value}
+        | _without_defaults(bounds=p.bounds != (None, None) and p.bounds)
         for p, key in keys.items()
     ]
     groups = [
@@ -51,6 +59,16 @@ def describe(net: Network) -> dict[str, Any]:
     }
 
 
+def version_needed(document: dict[str, Any]) -> int:
+    """Return the first version of the format that holds a document: more releases open it."""
+    is_new = (
+        any("bounds" in entry for entry in document["parameters"])
+        or any("custom" not in e and e["class"] not in _VERSION_1 for e in document["elements"])
+        or "loss" in document.get("learner", ())
+    )
+    return 2 if is_new else 1
+
+
 def rebuild(document: dict[str, Any]) -> Network:
     net = Network()
     net.metadata = field(document, "metadata", dict)
@@ -58,7 +76,12 @@ def rebuild(document: dict[str, Any]) -> Network:
         key = field(entry, "key", str)
         name = key if field(entry, "named", bool, False) else None
         value, frozen = field(entry, "value", int | float), field(entry, "frozen", bool, False)
-        net.add_parameter(Parameter(value, name, frozen), key)
+        parameter = Parameter(value, name, frozen)
+        if (bounds := field(entry, "bounds", list, None)) is not None:
+            parameter.value = next((limit for limit in bounds if limit is not None), value)
+            parameter.bounds = tuple(bounds)
+            parameter.value = value  # It may have been set outside them by hand.
+        net.add_parameter(parameter, key)
 
     groups: dict[str, Group] = {}
     for entry in field(document, "groups", list):

@@ -14,12 +14,12 @@ from netgraph.atomic import write_atomically
 from netgraph.fields import field
 from netgraph.graph.wiring import collector_paused
 from netgraph.network import Network
-from netgraph.storage.document import describe, rebuild
+from netgraph.storage.document import describe, rebuild, version_needed
 
 if TYPE_CHECKING:
     from netgraph.learning.online.learner import OnlineLearner
 
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 256 * 2**20
 MAX_NESTING = 50
 
@@ -49,6 +49,7 @@ def save(model: Network | OnlineLearner, path: str | os.PathLike[str]) -> None:
         raise TypeError(
             f"save takes a network or a learner, not {kind}; an estimator has .network_"
         )
+    document["version"] = version_needed(document)
     try:
         text = ",\n".join(f" {_json(key)}: {_section(value)}" for key, value in document.items())
         data = f"{{\n{text}\n}}\n".encode(errors="backslashreplace")
@@ -81,9 +82,9 @@ def _restore(document: Any) -> Network | OnlineLearner:
     if not isinstance(document, dict) or document.get("format") != "netgraph":
         raise ValueError("it is not a netgraph model file")
     version = field(document, "version", int)
-    if version != VERSION:
+    if not 1 <= version <= VERSION:
         advice = "; upgrade netgraph to read this newer file" if version > VERSION else ""
-        raise ValueError(f"its format version is {version}, not {VERSION}{advice}")
+        raise ValueError(f"its format version is {version}, not 1 to {VERSION}{advice}")
     net = rebuild(document)
     if "learner" not in document:
         return net

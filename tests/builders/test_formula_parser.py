@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies as st
+from support import BUILT_IN_CONVERTERS
 
 import netgraph as ng
 
@@ -48,9 +49,13 @@ def test_a_root_of_a_zero_dose_has_a_gradient():
 @pytest.mark.parametrize(
     ("text", "position", "message"),
     [
-        ("x ^ 2", 3, r"\*\*"),
+        ("x^2^3 + z", 9, "unknown name 'z'"),
+        ("x + max(x)", 5, "wrong number"),
+        ("x < 1 < 2", 1, "numbers, names"),
+        ("x + 1\ny = x", 1, "needs a name"),
+        ("y = x\ny = 2", 11, "taken"),
         ("x + z", 5, "unknown name 'z'"),
-        ("x + tan(x)", 5, "unknown function 'tan'"),
+        ("x + gamma(x)", 5, "unknown function 'gamma'"),
         ("x + (x", 5, "never closed"),
         ("x.real", 1, "numbers, names"),
         ("x // 2", 1, "numbers, names"),
@@ -97,7 +102,19 @@ def test_an_unused_parameter_is_refused():
         ng.from_formula("a*x", parameters={"a": 1, "c": 2})
 
 
-TOKENS = [*"xa0129+-*/(),. `_e", "**", "tanh(", "sqrt(", "gaussian(", "power(", "pi", "1e308", "é"]
+TOKENS = [
+    *"xa0129+-*/(),. `_e^=<\n#",
+    "inf",
+    "max(",
+    "**",
+    "tanh(",
+    "sqrt(",
+    "gaussian(",
+    "power(",
+    "pi",
+    "1e308",
+    "é",
+]
 
 
 @given(st.lists(st.sampled_from(TOKENS), max_size=12).map("".join) | st.text(max_size=12))
@@ -109,3 +126,30 @@ def test_any_text_builds_or_is_refused(text):
         assert str(error)
     else:
         assert net.predict(np.ones((1, len(net.inputs))), check=False).shape == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("-x^2 + 2*x^3^1", 0),
+        ("erf(x) + cosh(x) + tan(x)", math.erf(0.5) + math.cosh(0.5) + math.tan(0.5)),
+        ("ln(x) + log10(20*x) + log1p(x)", math.log(0.75) + 1),
+        ("max(x, -1, 0.7) + min(x, 2) + abs(-x)", 1.7),
+        ("where(x <= 0.5, atan(2*x), 9) + (x != 0)", math.pi / 4 + 1),
+    ],
+)
+def test_the_usual_spellings(text, value):
+    assert ng.from_formula(text).forward([0.5]) == pytest.approx(value)
+
+
+@pytest.mark.parametrize("name", BUILT_IN_CONVERTERS)
+def test_what_the_text_export_writes_is_read_back(name, tmp_path):
+    net = ng.Network()
+    x = [net.input("flow rate"), net.input("x")]
+    hidden = net.layer(x, 2, BUILT_IN_CONVERTERS[name])
+    net.output("y", net.neuron(hidden))
+    net.output("z", np.where(x[0] > x[1], hidden[0], np.hypot(*x)))
+    text = ng.export(net, tmp_path / "model.txt").read_text("utf-8")
+    X = np.random.default_rng(0).uniform(-0.5, 0.5, (20, 2))
+    found = ng.from_formula(text, ["flow_rate", "x"]).predict(X, ["y", "z"], check=False)
+    np.testing.assert_allclose(found, net.predict(X, check=False), rtol=1e-12, atol=1e-14)

@@ -36,8 +36,9 @@ def test_every_class_meets_finite_differences(cls):
 @pytest.mark.parametrize("cls", [cls for cls in CLASSES if cls is not ng.Delay])
 def test_every_class_gives_the_same_on_the_tape(cls):
     net = thawed(cls)
-    low = 0.1 if cls in (ng.Log, ng.Power, ng.Exponentiation) else -3
-    X = np.random.default_rng(0).uniform(low, 3, (40, len(net.inputs)))
+    X = np.random.default_rng(0).uniform(-3, 3, (100, len(net.inputs)))
+    X = X[np.isfinite(net.predict(X, check=False)[:, 0])]
+    assert len(X) > 20
     tape = np.hstack([net.predict(X), net.jacobian(X, "inputs")[:, 0], net.jacobian(X)[:, 0]])
     for x, expected in zip(X, tape, strict=True):
         walk = [*net.forward(x), *net.backward([1]), *(p.dual for p in net.parameters.values())]

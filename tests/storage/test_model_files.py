@@ -80,7 +80,7 @@ def test_an_element_that_keeps_more_than_parameters_is_not_saved(path):
         ('"Tanh"', '"this.Zen", "custom": true', "'this.Zen', which is not defined"),
         ('"Tanh"', '"Converter"', "not defined"),
         ('"Tanh"', '"Gaussian"', "do not fit"),
-        ('"version": 1', '"version": 2', "upgrade"),
+        ('"version": 1', '"version": 3', "upgrade"),
         ('"format": "netgraph"', '"format": "other"', "not a netgraph model"),
         ('"sources": ["x"]', '"sources": ["tanh1"]', "cycle"),
         ('"sources": ["x"]', '"sources": ["ghost"]', "'ghost'"),

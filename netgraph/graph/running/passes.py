@@ -9,7 +9,6 @@ import numpy as np
 
 from netgraph.elements import Signal, TNetElement
 from netgraph.graph import walk
-from netgraph.graph.dual import meet
 from netgraph.graph.running.careful import Careful
 from netgraph.graph.running.schedule import Route
 from netgraph.graph.wiring import Graph
@@ -76,10 +75,7 @@ class Pass:
         for element, zeros in way.unreached:
             actor = self.twins.get(element, element)
             actor.BIn, actor._sent = 0.0, zeros
-        ends = list(way.ends(duals))
-        for at, arriving in way.shared:
-            ends[at] = meet(arriving(duals))
-        inputs, delays = route.first_input, route.first_delay
+        ends, inputs, delays = way.leaving(duals), route.first_input, route.first_delay
         return Duals(ends[:inputs], ends[inputs:delays], ends[delays:])
 
     # Overflow to infinity is how tanh and the sigmoid reach their limits, so it is no warning.

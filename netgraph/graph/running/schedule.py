@@ -7,8 +7,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
-from netgraph.elements import TNetElement
-from netgraph.graph.dual import reverse
+from netgraph.elements import Signal, TNetElement
+from netgraph.graph.dual import meet, reverse
 from netgraph.graph.paths import ordered
 from netgraph.graph.walk import Pick, Step, StepBack
 from netgraph.graph.wiring import Graph, WiringError
@@ -25,6 +25,13 @@ class WayBack(NamedTuple):
     arcs: int
     ends: Pick  # The first arc to arrive at each signal from outside,
     shared: list[tuple[int, Pick]]  # and all the arcs, where there are several.
+
+    def leaving(self, duals: list[Signal]) -> list[Signal]:
+        """Return the dual of each signal from outside, once the walk has filled `duals`."""
+        ends = list(self.ends(duals))
+        for at, arriving in self.shared:
+            ends[at] = meet(arriving(duals))
+        return ends
 
 
 class Route:
@@ -51,7 +58,7 @@ class Route:
             for element in self.order
         ]
         self.steps: list[Step] = [
-            *zip(self.order, map(_picker, self._reads), place.values(), strict=True)
+            *zip(self.order, map(picker, self._reads), place.values(), strict=True)
         ]
         self._ways_back: dict[tuple[int, ...], WayBack] = {}
 
@@ -63,29 +70,33 @@ class Route:
         """Plan a walk from seeds at these places. It leaves out what no dual signal can reach,
         so a NaN in a loose branch cannot leak into the gradient."""
         if (way := self._ways_back.get(seeded)) is None:
-            way = self._plan(seeded)
+            way = plan_back(self.steps, self._reads, seeded, self.first_element)
             self._ways_back = {seeded: way}  # A Jacobian's many ways are each taken once.
         return way
 
-    def _plan(self, seeded: tuple[int, ...]) -> WayBack:
-        reached, walked, unreached = set(seeded), [], []
-        for step, reads in zip(self.steps[::-1], self._reads[::-1], strict=True):
-            if step[2] in reached:
-                reached.update(reads)
-                walked.append((step, reads))
-            else:
-                unreached.append((step[0], (0.0,) * len(reads)))
-        meeting = reverse(chain(seeded, *(reads for _, reads in walked)))
-        steps, arcs = [], len(seeded)
-        for (element, received, own), reads in walked:
-            leaving = slice(arcs, arcs := arcs + len(reads))
-            steps.append((element, received, _picker(meeting[own]), leaving))
-        ends = [meeting.get(at) or [arcs] for at in range(self.first_element)]
-        shared = [(at, _picker(some)) for at, some in enumerate(ends) if len(some) > 1]
-        return WayBack(steps, unreached, arcs, _picker([some[0] for some in ends]), shared)
+
+def plan_back(
+    steps: Sequence[Step], reads: Sequence[list[int]], seeded: Sequence[int], outside: int
+) -> WayBack:
+    """Reverse some steps, given the places that each reads, and how many come from outside."""
+    reached, walked, unreached = set(seeded), [], []
+    for step, places in zip(steps[::-1], reads[::-1], strict=True):
+        if step[2] in reached:
+            reached.update(places)
+            walked.append((step, places))
+        else:
+            unreached.append((step[0], (0.0,) * len(places)))
+    meeting = reverse(chain(seeded, *(places for _, places in walked)))
+    back, arcs = [], len(seeded)
+    for (element, received, own), places in walked:
+        leaving = slice(arcs, arcs := arcs + len(places))
+        back.append((element, received, picker(meeting[own]), leaving))
+    ends = [meeting.get(at) or [arcs] for at in range(outside)]
+    shared = [(at, picker(some)) for at, some in enumerate(ends) if len(some) > 1]
+    return WayBack(back, unreached, arcs, picker([some[0] for some in ends]), shared)
 
 
-def _picker(places: Sequence[int]) -> Pick:
+def picker(places: Sequence[int]) -> Pick:
     if len(places) > 1:
         return itemgetter(*places)
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from netgraph.elements import Converter, Input, Output, Parameter, Signal, TNetElement
 from netgraph.exporters.formats.javascript import javascript_function
-from netgraph.graph.losses import squared
+from netgraph.graph.losses import Loss
 from netgraph.graph.wiring import Graph
 from netgraph.tape import Tape, Traced, lift
 from netgraph.trace import Trace
@@ -55,7 +56,8 @@ class Script:
 
         trace = self._trace = Trace(net, constants="none")
         self._targets = trace.new_inputs(len(net.outputs))
-        self._error, self._seeds = squared(trace.outputs, self._targets)
+        self._loss = Loss.of("squared", len(net.outputs))
+        self._error, self._seeds = self._loss(trace.outputs, self._targets, trace.lift)
         self._duals = trace.backward(self._seeds).parameters
         twins = trace.walk.twins
         self._signal = {element: self._keep(trace.walk.signal(element)) for element in twins}
@@ -181,7 +183,9 @@ class Script:
         ]
 
         def loss(*signals: Signal) -> list[Signal]:
-            error, seeds = squared(signals[:count], signals[count:])
+            error, seeds = self._loss(
+                signals[:count], signals[count:], partial(lift, signals[0].tape)
+            )
             return [error, *seeds]
 
         results = [Quantity("E", self._keep(self._error), "plain")]

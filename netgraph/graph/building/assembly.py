@@ -1,4 +1,4 @@
-"""Changing a graph. Each method checks everything first, so that a refusal changes nothing."""
+"""Adding elements to a graph, and naming them. A refusal changes nothing."""
 
 from __future__ import annotations
 
@@ -6,40 +6,70 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeAlias, TypeVar
 
-from netgraph.elements import Delay, Input, Output, Parameter, TNetElement
+from netgraph.elements import Input, Output, Parameter, TNetElement
+from netgraph.elements.arithmetic import signal
 from netgraph.elements.group import Group
-from netgraph.graph.paths import arrows, instant_path, ordered
+from netgraph.elements.links import Terminal
+from netgraph.elements.operand import Operand
+from netgraph.graph.building.chains import merge_chains
+from netgraph.graph.paths import ordered
 from netgraph.graph.wiring import Graph, WiringError
 
 ElementT = TypeVar("ElementT", bound=TNetElement)
+Source: TypeAlias = Operand | float
+"""An element, or what can become one: a number, a parameter, or arithmetic on parameters."""
 
 
-class EditableGraph(Graph):
-    """A graph that stays valid through every edit."""
+class Assembly(Graph):
+    """A graph that can grow."""
 
     def __init__(self) -> None:
         super().__init__()
         self.open_group: Group | None = None
         self._numbering: Counter[str] = Counter()
         self._arcs_made = 0
+        self._journals: list[list[str]] = []  # The names added in each open `all_or_nothing`.
+        self._extensible: set[str] = set()
+        self._chained: list[str] = []
 
     def input(self, name: str) -> Input:
         """Add an input. Rows of data list the inputs in the order added."""
         return self.add(Input(name=name))
 
-    def output(self, name: str, source: TNetElement) -> Output:
+    def output(self, name: str, source: Source) -> Output:
         """Make the signal of `source` an output."""
-        return self.add(Output(name=name), source)
+        output = self.add(Output(name=name), source)
+        self._look()
+        return output
 
-    def add(self, element: ElementT, *sources: TNetElement) -> ElementT:
-        """Add an element that is fed by `sources`, and return it."""
+    def add(self, element: ElementT, *sources: Source) -> ElementT:
+        """Add an element that is fed by `sources`, and return it. A number becomes a bias."""
         self._require_new(element)
-        self.require_members(sources)
-        _require_source_count(element, len(sources))
+        require_source_count(element, len(sources))
+        fed: Any = sources
+        for source in sources:
+            if getattr(source, "_wiring", None) is not self:
+                with self.all_or_nothing():
+                    return self.add(element, *map(self.signal, sources))
         self._enter(element, self.open_group)
-        self._link(sources, element)
+        self._link(fed, element)
+        return element
+
+    def extend(self, element: ElementT, first: Source, *others: Source) -> ElementT:
+        """Add a link to a chain such as a + b + c, which becomes one element. See `chains`."""
+        self.add(element, first, *others)
+        self._extensible.add(element.name)
+        if isinstance(first, type(element)) and first.name in self._extensible:
+            self._chained.append(first.name)
+        return element
+
+    def signal(self, source: Source) -> TNetElement:
+        """Return an element of this network that carries `source`, adding it if need be."""
+        if isinstance(source, TNetElement | str):
+            self.require_members([source])
+        element: TNetElement = signal(self, source)
         return element
 
     def add_parameter(self, parameter: Parameter, key: str | None = None) -> Parameter:
@@ -56,7 +86,7 @@ class EditableGraph(Graph):
         for element, sources in wiring.items():
             self._require_new(element)
             self.require_members(source for source in sources if source not in wiring)
-            _require_source_count(element, len(sources))
+            require_source_count(element, len(sources))
         ordered(wiring)
         with self.all_or_nothing():
             for element in wiring:
@@ -64,39 +94,13 @@ class EditableGraph(Graph):
         for element, sources in wiring.items():
             self._link(sources, element)
 
-    def connect(self, source: TNetElement, element: TNetElement) -> None:
-        """Add an arc from `source`, after the sources that `element` has.
-
-        A loop is legal only if it passes through a `Delay`.
-        """
-        self.require_members([source, element])
-        if not isinstance(element, Delay) and (path := instant_path(element, source)):
-            raise WiringError(
-                f"connecting {source.name!r} to {element.name!r} would close the cycle "
-                f"{arrows([*path, element])}; put a Delay in the loop"
-            )
-        _require_source_count(element, len(self._sources[element.name]) + 1)
-        self._link([source], element)
-
-    def remove(self, element: TNetElement) -> None:
-        """Take out an element, its arcs, and the parameters that only it holds."""
-        self.require_members([element])
-        for name, lost in Counter(self._consumers[element.name].values()).items():
-            consumer, left = self._elements[name], len(self._sources[name]) - lost
-            if left < max(consumer.source_range[0], not isinstance(consumer, Delay)):
-                raise WiringError(
-                    f"removing {element.name!r} would leave {name!r} with too few "
-                    "sources; remove that first, or connect another source to it"
-                )
-        self._leave(element)
-
     @contextmanager
     def group(self, name: str, kind: str = "group") -> Iterator[Group]:
         """Put the elements added in a ``with`` block into a group; a known name reopens its group.
 
         `GroupKind` lists the kinds that mean something to the library.
         """
-        outer = self.open_group
+        outer, name = self.open_group, self.group_name(name)
         group = self._groups.get(name) or Group(name, kind, outer)
         if outer not in (None, group.parent):
             raise WiringError(f"the group name {name!r} is taken; choose another")
@@ -108,16 +112,25 @@ class EditableGraph(Graph):
             if not group.members:  # A group exists only while it has members.
                 self._groups.pop(name, None)
 
+    def group_name(self, name: str) -> str:
+        """Return what a group is called here. If another group has one of that name inside it, or
+        it is outside them all, the name of the open group goes in front."""
+        outer, known = self.open_group, self._groups.get(name)
+        return f"{outer.name}.{name}" if outer and known and known.parent is not outer else name
+
     @contextmanager
     def all_or_nothing(self) -> Iterator[None]:
         """If the ``with`` block fails, take out the elements that it added."""
-        count = len(self._elements)
+        self._journals.append(added := list[str]())
         try:
             yield
         except Exception:
-            for element in [*self._elements.values()][count:]:
-                self._leave(element)
+            for name in added[::-1]:
+                if name in self._elements:
+                    self._leave(self._elements[name])
             raise
+        finally:
+            self._journals.pop()
 
     def free_name(self, stem: str) -> str:
         """Return `stem` with a number that makes it unused."""
@@ -147,25 +160,32 @@ class EditableGraph(Graph):
             where = "this" if element._wiring is self else "another"
             raise WiringError(f"{element!r} is in {where} network already; make a new element")
 
+    def _look(self) -> None:
+        if self._chained:
+            merge_chains(self)
+
     def _edited(self) -> None:
         self._cache.clear()
 
     def _enter(self, element: TNetElement, group: Group | None) -> None:
-        if element.name in self._elements:
+        name = element.name or self.free_name(type(element).__name__.lower())
+        if group and name in self._elements and name not in group.members:
+            name = name if isinstance(element, Terminal) else f"{group.name}.{name}"
+        if name in self._elements:
             raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
         path = group.path if group else ()
         for each in path:
             if self._groups.get(each.name, each) is not each:
                 raise WiringError(f"the group name {each.name!r} is taken; choose another")
-        name = element.name or self.free_name(type(element).__name__.lower())
         if held := element._parameters:
-            keys = {p: name if len(held) == 1 else f"{name}.{role}" for role, p in held.items()}
-            self.store.adopt(keys)
+            self.store.adopt(default_keys(element, name))
             self.store.hold(held.values())
         element._name, element._wiring, element.group = name, self, group
         for each in path:
             each.members[name], self._groups[each.name] = element, each
         self._elements[name], self._sources[name], self._consumers[name] = element, {}, {}
+        for journal in self._journals:
+            journal.append(name)
         self._edited()
 
     def _leave(self, element: TNetElement) -> None:
@@ -180,6 +200,7 @@ class EditableGraph(Graph):
             if not group.members:
                 self._groups.pop(group.name, None)
         del self._elements[name]
+        self._extensible.discard(name)
         element._wiring = element.group = None
         self._edited()
 
@@ -191,7 +212,12 @@ class EditableGraph(Graph):
         self._edited()
 
 
-def _require_source_count(element: TNetElement, count: int) -> None:
+def default_keys(element: TNetElement, name: str) -> dict[Parameter, str]:
+    held = element._parameters
+    return {p: name if len(held) == 1 else f"{name}.{role}" for role, p in held.items()}
+
+
+def require_source_count(element: TNetElement, count: int) -> None:
     least, most = element.source_range
     if not least <= count <= most:
         wanted = least if least == most else f"{least} to {most}"

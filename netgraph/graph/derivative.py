@@ -1,0 +1,132 @@
+"""The dual graph as a network: the backward walk, with elements as its signals.
+
+Each BAction does its arithmetic on stand-ins for the elements, and so describes its own part of
+the dual graph. Only the parts that the results need are then built.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from netgraph.elements import Delay, Output, Parameter, ReLU, Signal, Summator, Synapse, TNetElement
+from netgraph.elements.arithmetic import build
+from netgraph.elements.choices import Selector
+from netgraph.elements.expression import Expression, parts
+from netgraph.elements.group import GroupKind
+from netgraph.elements.links import Terminal
+from netgraph.graph import walk
+from netgraph.graph.building.assembly import Assembly
+from netgraph.graph.paths import ordered, reached
+from netgraph.graph.running.careful import Careful
+from netgraph.graph.running.schedule import picker, plan_back
+from netgraph.graph.wiring import WiringError
+from netgraph.names import unused
+
+Variable = TNetElement | Parameter
+
+
+def add_derivatives(
+    net: Assembly, y: TNetElement, variables: Sequence[Variable], within_step: bool = False
+) -> list[TNetElement]:
+    """Add a group that computes ∂y/∂x for each of the variables, and return those elements.
+
+    With `within_step`, what the delays hold counts as given.
+    """
+    between = _between(y, variables, within_step)
+    reads = [[*element.Prev, *element.parameters.values()] for element in between]
+    outside = [
+        *dict.fromkeys(x for some in (variables, [y], *reads) for x in some if x not in between)
+    ]
+    place = {x: at for at, x in enumerate([*outside, *between])}
+    signals = [Expression.of(x) for x in place]
+
+    owners: dict[int, TNetElement] = {}  # By an expression's serial number, whose BAction made it.
+    selected = (s for e in between if isinstance(e, Selector) for s in e.Prev if s in between)
+    optional = reached(selected, lambda element: (s for s in element.Prev if s in between))
+    actors: dict[Variable, Any] = {
+        e: _Builder(e, signals[place[e]], owners, e in optional) for e in between
+    }
+    places = [[place[x] for x in some] for some in reads]
+    steps = [(actors[e], picker(some), place[e]) for e, some in zip(between, places, strict=True)]
+    way = plan_back(steps, places, [place[y]], len(outside))
+    duals = [1.0] + [0.0] * way.arcs
+    walk.backward(way.steps, signals, duals, lambda dual: dual)
+    ends = way.leaving(duals)
+    results = [actors[x].BIn if x in between else ends[place[x]] for x in variables]
+
+    with net.all_or_nothing(), net.group(net.free_name("dual"), GroupKind.DUAL) as dual:
+        for part in parts(results):
+            owner = owners.get(part.serial)
+            gain = None if owner is None or isinstance(owner, Synapse) else _origin(owner)
+            with net.group(f"{dual.name}.{gain}", GroupKind.GAIN) if gain else nullcontext():
+                build(net, part)
+        names = (f"{dual.name}.∂{_called(net, y)}/∂{_called(net, x)}" for x in variables)
+        return [
+            net.add(Summator(name=unused(name, net)), result)
+            for name, result in zip(names, results, strict=True)
+        ]
+
+
+class _Builder:
+    """Acts for an element in the walk, and notes which expressions its BAction makes."""
+
+    def __init__(
+        self, element: TNetElement, signal: Signal, owners: dict[int, TNetElement], optional: bool
+    ) -> None:
+        self._element, self._signal, self._owners, self._optional = (
+            element,
+            signal,
+            owners,
+            optional,
+        )
+        self.BIn: Signal = 0.0
+
+    def BAction(self, dual: Signal, *values: Signal) -> Sequence[Signal]:
+        element, twin = self._element, self._element.stand_in()
+        if type(dual) is not Expression and dual == 0:  # It came back through a comparison.
+            return [0.0] * len(values)
+        twin.FOut = self._signal
+        dual = twin.BIn = Expression.of(
+            dual
+        )  # Even a number, so `==` and `&` mean what they should.
+        sent = list(Careful(twin, float).BAction(dual, *values))
+        # These hand the dual signal to their sources with no gain that could be NaN.
+        safe = len(element.Prev) if isinstance(element, Synapse | ReLU | Selector) else 0
+        for at in range(safe, len(sent) * self._optional):
+            if type(sent[at]) is Expression and sent[at] is not dual:
+                sent[at] = Expression("guard", dual, sent[at])
+        for part in parts(sent, lambda part: part.serial <= dual.serial):
+            self._owners[part.serial] = element
+        return [self.BIn if signal is dual else signal for signal in sent]
+
+
+def _between(
+    y: TNetElement, variables: Sequence[Variable], within_step: bool
+) -> dict[TNetElement, None]:
+    """Return, in order, the elements through which the variables act on y."""
+    wanted = set(variables)
+    upstream = reached([y], lambda e: () if within_step and type(e) is Delay else e.Prev)
+    first = [e for e in upstream if not wanted.isdisjoint([*e.Prev, *e.parameters.values()])]
+    passable = upstream.keys() - {e for e in upstream if within_step and type(e) is Delay}
+    found = reached(passable & set(first), lambda e: (c for c in e.Next if c in passable))
+    if delays := [element for element in upstream if type(element) is Delay and element in found]:
+        raise WiringError(
+            f"the way to {y.name!r} leads through the delay {delays[0].name!r}, so earlier rows "
+            "count too; take the derivative in ng.unroll(net, steps)"
+        )
+    return dict.fromkeys(ordered({e: e.Prev for e in reversed(upstream) if e in found}))
+
+
+def _origin(element: TNetElement) -> str:
+    """The dual of a gain is one gain again, however many elements it has."""
+    gain = element.enclosing(GroupKind.GAIN)
+    return gain.name if gain else element.name
+
+
+def _called(net: Assembly, x: Variable) -> str:
+    if isinstance(x, Parameter):
+        return net.store.key_of(x)
+    shown = [consumer for consumer in x.Next if isinstance(consumer, Output)]
+    return (shown[0] if shown and not isinstance(x, Terminal) else x).name
