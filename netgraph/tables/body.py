@@ -23,6 +23,7 @@ from netgraph.tables.cells import (
     records,
 )
 from netgraph.tables.header import distinct_names
+from netgraph.tables.later_header import LaterHeaders
 from netgraph.tables.preamble import FIRST_SAMPLE, HEADER_HINT, Layout
 
 SUMMARY = re.compile(r"(?:grand )?(?:totals?|sum|mean|average|summe|gesamt|итого):?", re.IGNORECASE)
@@ -59,10 +60,17 @@ class Body:
         end = self._end_of_rows(lines)
         source = records(lines[:end], layout.delimiter, layout.first_line)
         parts = []
+        headers, in_order = LaterHeaders(layout), [None, [*range(len(layout.names))]]
         commented_rows = list(layout.commented_rows)
         while batch := list(islice(source, _CELLS_AT_ONCE // len(layout.names) + 1)):
             rows = [record for record in batch if record.cells]
             commented_rows += [r.line for r in batch if layout.is_commented_row(r)]
+            for record in batch:
+                if not record.cells and headers.places_below(record.text) not in in_order:
+                    raise TableError(
+                        f"Line {record.line}, {quoted(record.text)}, gives the columns in another "
+                        "order. Split the file there."
+                    )
             cells = [layout.fitted(row.cells) or self._refuse_length(row) for row in rows]
             if rows:
                 parts.append(np.array(cells, dtype=np.dtypes.StringDType()))

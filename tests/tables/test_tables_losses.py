@@ -93,3 +93,14 @@ def test_skipped_rows_are_counted(read):
     earlier = [f"2024-01-0{day},{day}.5" for day in range(1, 6)]
     table = read(["day,level", *earlier, "", "time,load,strain", *rows(20)])
     assert "Lines 2 to 6 have 5 rows of numbers" in table.attrs["notes"][0]
+
+
+@pytest.mark.parametrize("rows", [5, 20_000])
+@pytest.mark.parametrize("gap", [" ", ","])
+def test_a_later_header_in_a_comment_swaps_no_columns(rows, gap, tmp_path):
+    path, block = tmp_path / "joined.txt", f"1.5{gap}20\n" * rows
+    path.write_text(f"# a{gap}b\n{block}# a{gap}b\n{block}")
+    assert read_table(path).shape == (2 * rows, 2)
+    path.write_text(f"# a{gap}b\n{block}# b{gap}a\n{block}")
+    with pytest.raises(TableError, match=f"Line {rows + 2}, .* another order"):
+        read_table(path)
