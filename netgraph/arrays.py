@@ -17,9 +17,17 @@ _LISTS = (list, tuple, deque)
 _PLAIN = {float, int, list, tuple, np.float64, np.ndarray}  # The usual items, passed at once.
 
 
+class RowError(ValueError):
+    """A refusal of one row, in parts, so that it can be said again of a step in a sequence."""
+
+    def __init__(self, message: str, row: int = 0, subject: str = "", complaint: str = "") -> None:
+        super().__init__(message)
+        self.row, self.subject, self.complaint = row, subject, complaint
+
+
 def as_row(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> Floats:
     """Return one finite number for each of `ends`, as a kernel can take them."""
-    row, width = _numbers(data, ends, label, maskable), _count(ends)
+    row, width = _numbers(data, ends, label, maskable), count(ends)
     row = row if row.ndim else row[None]
     if row.shape != (width,):
         raise ValueError(f"{label} must hold {width} number(s), but has shape {row.shape}")
@@ -37,7 +45,12 @@ def as_rows(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> 
     >>> as_rows([{"b": 2, "a": 1}], ["a", "b"], "X")
     array([[1, 2]])
     """
-    rows, width = _numbers(data, ends, label, maskable), _count(ends)
+    if (type(data) is not np.ndarray or data.ndim != 2) and holds_sequences(data):
+        raise ValueError(
+            f"{label} must have shape (rows, {count(ends)}), but holds many sequences; they are "
+            "taken, in both X and Y, only by ng.fit and a network's own methods"
+        )
+    rows, width = _numbers(data, ends, label, maskable), count(ends)
     if rows.ndim == 1 and width and (width == 1 or len(rows) in (0, width)):
         return rows.reshape(-1, width)
     if rows.ndim != 2 or rows.shape[1] != width:
@@ -122,7 +135,7 @@ def as_sigma(sigma: ArrayLike, Y: Numbers, outputs: Ends) -> Floats:
     table = np.where(np.ma.getmaskarray(Y), 1.0, table)
     if not (is_valid := np.isfinite(table) & (table > 0)).all():
         place = np.unravel_index(is_valid.argmin(), Y.shape)
-        raise ValueError(f"{_cell('sigma', place)} is {table[place]}; it must be a positive number")
+        raise _refusal("sigma", place, f"is {table[place]}; it must be a positive number")
     return table
 
 
@@ -140,15 +153,38 @@ def column_names(data: object) -> list[str]:
     return [*keys] if keys is not None and all(isinstance(key, str) for key in keys) else []
 
 
+def depth(data: Any) -> int:
+    """Count the axes of an array, or of nested lists and names, going by their first items."""
+    if isinstance(data, np.ndarray | np.void):
+        nested = data.dtype.kind == "O" and data.ndim == 1 and len(data)
+        return data.ndim + (depth(data[0]) if nested else bool(data.dtype.names))
+    for levels in range(4):  # No more are of use, and a list may hold itself.
+        if not isinstance(data, (*_LISTS, Mapping)):
+            return levels + (
+                depth(data) if isinstance(data, np.ndarray | np.void) else getattr(data, "ndim", 0)
+            )
+        data = next(iter(data.values() if isinstance(data, Mapping) else data), None)
+    return 4
+
+
+def holds_sequences(data: Any) -> bool:
+    """Tell whether `data` is a 3-D array, or a list of tables."""
+    return depth(data) == 3 and (isinstance(data, np.ndarray) or _keys(data) is None)
+
+
 def has_targets(Y: Numbers) -> NDArray[np.bool_]:
     """Mark the rows that have targets, for a method that cannot use part of a row."""
     hidden = np.ma.getmaskarray(Y)
     some, every = hidden.any(axis=1), hidden.all(axis=1)
     if (some & ~every).any():
-        raise ValueError(
-            f"row {(some & ~every).argmax()} has some targets masked, and this method needs all of "
-            "a row's targets or none; mask the whole row, or use ng.fit with the squared loss"
+        row, complaint = (
+            int((some & ~every).argmax()),
+            (
+                "has some targets masked, and this method needs all of a row's targets or none; mask "
+                "the whole row, or use ng.fit with the squared loss"
+            ),
         )
+        raise RowError(f"row {row} {complaint}", row, "Y", complaint)
     return np.asarray(~some)
 
 
@@ -156,19 +192,19 @@ def require_finite(array: Numbers, label: str) -> None:
     finite = np.isfinite(np.asarray(array))  # The door has put zeros under any mask.
     if np.count_nonzero(finite) < finite.size:  # Quicker than all() on a short row.
         place = np.unravel_index(finite.argmin(), array.shape)
-        raise ValueError(
-            f"{_cell(label, place)} is {array[place]}; NaN and infinity are not allowed"
-        )
+        raise _refusal(label, place, f"is {array[place]}; NaN and infinity are not allowed")
 
 
 def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
     """Return an array of real numbers in the order of `ends`, with no copy if `data` is one."""
-    array = data if type(data) is np.ndarray and not data.dtype.names else _array(data, ends, label)
+    array = (
+        data if type(data) is np.ndarray and not data.dtype.names else as_array(data, ends, label)
+    )
     if type(array) is not np.ndarray:
         hidden = np.ma.getmaskarray(array)
         if hidden.any() and not maskable:
             place = np.unravel_index(hidden.argmax(), hidden.shape)
-            raise ValueError(f"{_cell(label, place)} is masked, and only a target may be")
+            raise _refusal(label, place, "is masked, and only a target may be")
         array = _numbers(np.asarray(np.ma.filled(array, 0)), ends, label, maskable)
         return np.ma.array(array, mask=hidden) if hidden.any() else array
     if array.dtype.kind == "O":
@@ -178,16 +214,16 @@ def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
     return array if array.flags.aligned else array.copy()
 
 
-def _array(data: Any, ends: Ends, label: str) -> Numbers:
+def as_array(data: Any, ends: Ends, label: str) -> Numbers:
     """Return a plain array, or a masked one if there are masks anywhere in `data`."""
     keys = _matching_keys(data, ends, label)
     if keys is not None and hasattr(data, "iloc") and data.ndim == 2:  # Copy it only once.
         data = data if keys == [*data.columns] else data[keys]
     elif keys is not None:
         parts = [getattr(data, key) if hasattr(data, "_fields") else data[key] for key in keys]
-        return _stacked([_array(p, 0, label) if type(p) in _LISTS else p for p in parts], label).T
+        return _stacked([as_array(p, 0, label) if type(p) in _LISTS else p for p in parts], label).T
     elif isinstance(data, _LISTS) and not _is_plain(data):  # Each row has its own names or mask.
-        return _stacked([_array(row, ends, label) for row in data], label)
+        return _stacked([as_array(row, ends, label) for row in data], label)
     return data if _has_mask(data) else _converted(np.asarray, data, label)
 
 
@@ -254,7 +290,7 @@ def _is_misplaced(keys: Any, names: list[str]) -> bool:
 
 
 def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
-    width, given = _count(outputs), _array(Y, outputs, "Y")
+    width, given = count(outputs), as_array(Y, outputs, "Y")
     if width > 1 and given.shape in ((rows,), (rows, 1)):
         classes = given.reshape(rows, 1)
         hidden, classes = np.ma.getmaskarray(classes), np.asarray(classes)
@@ -262,17 +298,23 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
         if not is_named:
             _refuse_indicator(Y, _names(outputs))
         chosen = classes == np.array(_names(outputs) if is_named else range(width))
-        if not (chosen | hidden).any(axis=1).all():
-            raise ValueError(
-                f"class numbers must be whole, from 0 to {width - 1}, or be the outputs' names"
-            )
+        if not (is_valid := (chosen | hidden).any(axis=1)).all():
+            row = is_valid.argmin()
+            rule = f"class numbers must be whole, from 0 to {width - 1}, or be the outputs' names"
+            raise _refusal("Y", (row, 0), f"is {classes[row, 0]}; {rule}")
         given = np.ma.array(chosen.astype(float), mask=hidden.repeat(width, axis=1))
     table = as_rows(given, width, "Y", maskable=True)
-    known = table if type(table) is np.ndarray else np.asarray(table)[has_targets(table)]
-    if ((known < 0) | (known > 1)).any() or (width > 1 and (abs(known.sum(1) - 1) > 1e-3).any()):
-        raise ValueError(
-            "cross-entropy needs targets from 0 to 1; with several outputs, each row sums to 1"
+    known = np.asarray(table)
+    is_wrong = ((known < 0) | (known > 1)).any(1) | (width > 1) & (abs(known.sum(1) - 1) > 1e-3)
+    if (is_wrong := is_wrong if type(table) is np.ndarray else is_wrong & has_targets(table)).any():
+        row, complaint = (
+            int(is_wrong.argmax()),
+            (
+                "is refused: cross-entropy needs targets from 0 to 1; with several outputs, each row "
+                "sums to 1"
+            ),
         )
+        raise RowError(f"Y[{row}] {complaint}", row, "Y", complaint)
     return table
 
 
@@ -292,7 +334,7 @@ def _folded(name: object) -> str:
     return str(name).strip().casefold()
 
 
-def _count(ends: Ends) -> int:
+def count(ends: Ends) -> int:
     return ends if isinstance(ends, int) else len(ends)
 
 
@@ -300,5 +342,10 @@ def _names(ends: Ends) -> list[str]:
     return [] if isinstance(ends, int) else [str(getattr(end, "name", end)) for end in ends]
 
 
-def _cell(label: str, place: tuple[Any, ...]) -> str:
-    return f"{label}[{', '.join(map(str, place))}]" if place else label
+def _refusal(label: str, place: tuple[Any, ...], complaint: str) -> ValueError:
+    message = (
+        f"{label}[{', '.join(map(str, place))}] {complaint}" if place else f"{label} {complaint}"
+    )
+    if len(place) != 2:
+        return ValueError(message)
+    return RowError(message, int(place[0]), f"column {place[1]} of {label}", complaint)

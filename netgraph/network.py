@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from copy import deepcopy
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_examples, as_row, as_rows, as_sigma, require_finite
+from netgraph.arrays import Floats, as_row
 from netgraph.elements import Delay, Parameter, TNetElement
-from netgraph.evaluation import independent_rows, through_time
-from netgraph.evaluation.independent_rows import Ends
+from netgraph.evaluation import many_rows
+from netgraph.examples import Data, Examples
 from netgraph.graph.building.composites import Composites
 from netgraph.graph.building.copying import copy_elements, copy_parameters
-from netgraph.graph.diagnosis import NotFiniteError, blame, explain
-from netgraph.graph.losses import Loss, LossLike
+from netgraph.graph.diagnosis import NotFiniteError, blame
+from netgraph.graph.losses import LossLike
 from netgraph.graph.running.passes import Pass
-
-T = TypeVar("T")
-Build = Callable[..., Callable[..., tuple[Floats, int]]]
-
-_BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
 
 class Network(Composites):
@@ -134,103 +129,55 @@ class Network(Composites):
         """Return every delay to its initial value."""
         self.held = {}
 
-    # Many rows, through the tapes. A NaN raises NotFiniteError, unless `check` is off.
+    # Many rows or sequences, through the tapes. A NaN raises NotFiniteError, unless `check` is off.
 
     def predict(
-        self, X: ArrayLike, at: Iterable[TNetElement | str] | None = None, *, check: bool = True
+        self, X: Data, at: Iterable[TNetElement | str] | None = None, *, check: bool = True
     ) -> Floats:
         """Return the outputs, with shape (rows, outputs), or the signals `at` any elements.
 
-        Delays start from their initial state.
+        Delays start from their initial state. Many sequences, as an array of shape (sequences,
+        steps, inputs) or a list of tables, each start from it, and give an array or a list.
         """
-        rows, ends = as_rows(X, self.inputs, "X"), None if at is None else self._chosen(at)
-        build: Build = through_time.predictor if self.delays else independent_rows.predictor
-        outputs, problems = self._tape(build, ends)(self.store.values, rows)
-        if problems:
-            self._check(rows, outputs, check, ends)
-        return outputs
+        return many_rows.predict(self, X, None if at is None else self._chosen(at), check)
 
     def gradient(
         self,
-        X: ArrayLike,
-        Y: ArrayLike,
+        X: Data,
+        Y: Data | None = None,
         loss: LossLike = "squared",
         *,
-        sigma: ArrayLike | None = None,
+        sigma: Data | None = None,
         check: bool = True,
     ) -> tuple[float, Floats]:
         """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error².
 
         `loss` and `sigma` are as in `netgraph.fit`.
         """
-        self.require_outputs()
-        X, Y = as_examples(X, Y, self.inputs, self.outputs, classes=loss == "cross-entropy")
-        error = Loss.of(loss, Y.shape[1], type(Y) is not np.ndarray, sigma is not None)
-        targets = error.data(Y, None if sigma is None else as_sigma(sigma, Y, self.outputs))
-        build: Build = through_time.gradient if self.delays else independent_rows.gradient
-        for guarded in (False, True):
-            totals, problems = self._tape(build, error, guarded)(self.store.values, X, targets)
-            if problems:
-                require_finite(X, "X")
-                require_finite(Y, "Y")
-            if not np.isnan(totals).any():
-                break
-        else:
-            if check:
-                raise self.diagnose(X, Y)
-        return float(totals[0]), totals[1:]
+        return many_rows.gradient(self, *many_rows.with_loss(self, X, Y, loss, sigma), check)
 
-    def jacobian(self, X: ArrayLike, wrt: str = "weights", *, check: bool = True) -> Floats:
-        """Return each output's derivatives, with shape (rows, outputs, weights or inputs)."""
+    def jacobian(self, X: Data, wrt: str = "weights", *, check: bool = True) -> Floats:
+        """Return each output's derivatives, with shape (rows, outputs, weights or inputs).
+
+        For many sequences, the rows are laid out as in `predict`.
+        """
         if wrt not in ("weights", "inputs"):
             raise ValueError(f"wrt must be 'weights' or 'inputs', not {wrt!r}")
-        X = as_rows(X, self.inputs, "X")
-        columns = len(self.inputs if wrt == "inputs" else self.weight_slots)
-        if not self.delays:
-            build = independent_rows.jacobian
-            result, problems = self._tape(build, wrt, False)(self.store.values, X)
-            if problems:
-                require_finite(X, "X")
-                result, problems = self._tape(build, wrt, True)(self.store.values, X)
-        elif wrt == "inputs":
-            raise ValueError("wrt='inputs' is refused with delays: earlier rows' inputs count too")
-        else:
-            result, problems = np.empty((len(X), len(self.outputs), columns)), True
-            for rows, block in self.jacobian_blocks(X):
-                result[rows] = block
-        if problems:
-            self._check(X, result, check)
-        jacobian: Floats = result.reshape(len(X), len(self.outputs), columns)
-        return jacobian
+        return many_rows.jacobian(self, X, wrt, check)
 
-    def jacobian_blocks(self, X: ArrayLike) -> Iterator[tuple[slice, Floats]]:
-        """Yield ``(rows, Jacobian of those rows)`` in bounded memory. NaNs pass unchecked."""
-        X = as_rows(X, self.inputs, "X")
-        outputs, weights, delays = len(self.outputs), len(self.weight_slots), len(self.delays)
-        size = max(_BLOCK_NUMBERS // max((outputs + delays) * (weights + delays), 1), 32)
-        slices = [slice(start, start + size) for start in range(0, len(X), size)]
-        if delays:
-            chain = self._tape(through_time.jacobian_chain)
-            blocks = chain(self.store.values, (X[rows] for rows in slices))
-        else:
-            blocks = (self.jacobian(X[rows], check=False) for rows in slices)
-        return zip(slices, blocks, strict=True)
+    def jacobian_blocks(self, X: Data) -> Iterator[tuple[slice, Floats]]:
+        """Yield ``(rows, Jacobian of those rows)`` in bounded memory. NaNs pass unchecked.
 
-    def diagnose(self, X: ArrayLike, Y: ArrayLike | None = None) -> NotFiniteError:
+        The rows of many sequences are counted one sequence after another.
+        """
+        return many_rows.jacobian_blocks(self, Examples.read(X, None, self.inputs, self.outputs))
+
+    def diagnose(self, X: Data, Y: Data | None = None) -> NotFiniteError:
         """Return an error that names the first row and element with a result that is not finite.
 
         Results whose targets in `Y` are masked are passed over.
         """
-        X = as_rows(X, self.inputs, "X")
-        outputs = self.predict(X, check=False)
-        counts = ~np.ma.getmaskarray(outputs if Y is None else as_rows(Y, self.outputs, "Y", True))
-        suspects = _rows_where(~np.isfinite(outputs) & counts)
-        for rows, block in () if len(suspects) else self.jacobian_blocks(X):
-            if len(
-                suspects := rows.start + _rows_where(~np.isfinite(block) & counts[rows, :, None])
-            ):
-                break
-        return explain(self, X, suspects)
+        return many_rows.diagnose(self, Examples.read(X, Y, self.inputs, self.outputs))
 
     def __getstate__(self) -> dict[str, Any]:
         return {**super().__getstate__(), "_latest": None, "tied": None}
@@ -251,17 +198,3 @@ class Network(Composites):
         ends = tuple(self[end] if isinstance(end, str) else end for end in listed)
         self.require_members(ends)
         return ends
-
-    def _check(self, X: NDArray[Any], results: Floats, check: bool, ends: Ends = None) -> None:
-        require_finite(X, "X")
-        if check and len(suspects := _rows_where(np.isnan(results))):
-            raise explain(self, X, suspects, ends)
-
-    def _tape(self, build: Callable[..., T], *settings: Any) -> T:
-        """Return what runs a tape, which is recorded when it is first needed."""
-        run: T = self.recorded((build, settings), build, self, *settings)
-        return run
-
-
-def _rows_where(marked: NDArray[np.bool_]) -> NDArray[np.intp]:
-    return np.flatnonzero(marked.any(axis=tuple(range(1, marked.ndim))))

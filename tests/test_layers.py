@@ -15,7 +15,8 @@ ROOT = Path(__file__).parent.parent
 FOLDERS = {"netgraph": ROOT / "netgraph", "netgraph_models": ROOT / "models"}
 # Each may import only itself and those before it.
 LAYERS = """
-    netgraph.names netgraph.arrays netgraph.atomic netgraph.fields netgraph.elements netgraph.graph
+    netgraph.names netgraph.arrays netgraph.examples netgraph.atomic netgraph.fields
+    netgraph.elements netgraph.graph
     netgraph.tape netgraph.kernels netgraph.trace netgraph.evaluation netgraph.network
     netgraph.builders netgraph.learning netgraph.exporters netgraph.visual netgraph.tables
     netgraph.storage netgraph netgraph_models.topologies netgraph_models.growth

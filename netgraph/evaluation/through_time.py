@@ -20,14 +20,22 @@ from netgraph.graph.wiring import Graph
 from netgraph.trace import Trace
 
 
-def predictor(
-    net: Graph, ends: independent_rows.Ends
-) -> Callable[[Floats, NDArray[Any]], tuple[Floats, int]]:
+def predictor(net: Graph, ends: independent_rows.Ends) -> Callable[..., tuple[Floats, int]]:
     trace, initial = Trace(net), _initial_slots(net)
     scan = kernels.Scan(
         trace.tape, independent_rows.traced_ends(net, trace, ends), trace.nodes(trace.next_state)
     )
-    return lambda values, X: scan(values, X, values[initial])
+
+    def run(values: Floats, X: NDArray[Any], lengths: Any) -> tuple[Floats, int]:
+        parts = [scan(values, X[rows], values[initial]) for rows in spans(len(X), lengths)]
+        return np.concatenate([out for out, _ in parts]), max(flags for _, flags in parts)
+
+    return run
+
+
+def spans(rows: int, lengths: Any) -> list[slice]:
+    ends = [rows] if lengths is None or not rows else lengths.cumsum().tolist()
+    return [*map(slice, [0, *ends], ends)]
 
 
 def gradient(net: Graph, loss: Loss, guarded: bool) -> Callable[..., tuple[Floats, int]]:
@@ -51,7 +59,12 @@ def gradient(net: Graph, loss: Loss, guarded: bool) -> Callable[..., tuple[Float
             np.add.at(totals, 1 + their_weights, initial_duals[trained_delays])
         return totals, problems
 
-    return run
+    def run_all(values: Floats, X: Any, Y: Any, lengths: Any) -> tuple[Any, int]:
+        parts = [run(values, X[rows], Y[rows]) for rows in spans(len(X), lengths)]
+        with np.errstate(all="ignore"):
+            return sum(totals for totals, _ in parts), max(flags for _, flags in parts)
+
+    return run_all
 
 
 def jacobian_chain(net: Graph) -> Callable[[Floats, Iterable[NDArray[Any]]], Iterator[Floats]]:

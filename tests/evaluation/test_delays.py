@@ -3,7 +3,7 @@ import pytest
 from support import examples, finite_differences, only_machine_code, random_network, walked_duals
 
 import netgraph as ng
-from netgraph import network
+from netgraph.evaluation import many_rows
 
 
 @pytest.fixture
@@ -27,7 +27,7 @@ def test_forward_carries_the_state_and_predict_starts_afresh(leaky):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_gradients_match_finite_differences_over_200_steps(seed, monkeypatch):
-    monkeypatch.setattr(network, "_BLOCK_NUMBERS", 1)  # The Jacobian must carry across blocks.
+    monkeypatch.setattr(many_rows, "_BLOCK_NUMBERS", 1)  # The Jacobian must carry across blocks.
     net = random_network(seed, delays=3)
     X, Y = examples(net, 200)
     np.testing.assert_allclose(net.predict(X), [net.forward(x) for x in X], atol=1e-12)
