@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self, final
 
 import numpy as np
@@ -28,6 +29,7 @@ _IGNORED = 1e-6  # The output layer is fitted anew.
 _DOUBTED = 1.0  # With a short memory, some ridge must stay to hold the steps down.
 _GUIDING = 10.0  # A Kalman filter is right only near the weights where it stands.
 _RATE = 0.001  # For a network too large for that filter: a tenth of the usual gradient step.
+_SHARE = 0.1  # Of an error, for an output layer with bounds to take away: it averages ten rows.
 _DOUBT = 0.1  # With no scaling to go by, the share of itself by which a weight may be wrong.
 _DOUBT_RANGE = (1e-10, 1e9)  # Its square must keep within what a ridge may be.
 
@@ -66,18 +68,28 @@ class FromFit(Ensemble):
     def start(cls, net: ng.Network, forgetting: float | None) -> Self:
         slow, fast = (_SLOW, _FAST) if forgetting is None else (forgetting, forgetting)
         learners = [ng.OnlineLearner(net, "sgd", rate=0, forgetting=slow)]  # The fit as it is.
+        # A covariance cannot keep a weight within bounds, so only gradient steps move such a one.
+        free = [key for key in net.weight_names if net.parameters[key].bounds == (None, None)]
+        only = free if len(free) < len(net.weights) else None
+        rls = partial(ng.OnlineLearner, net, rate=0, only=only)
         # Only among standardised signals is a given ridge sure to make a step small, or large.
         with suppress(ValueError):  # There may be no linear output layer.
             if net.is_scaled:
-                learners.insert(0, ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_TRUSTED))
-            learners.append(ng.OnlineLearner(net, rate=0, forgetting=slow, ridge=_IGNORED))
-            learners.append(ng.OnlineLearner(net, rate=0, forgetting=fast, ridge=_DOUBTED))
+                learners.insert(0, rls(forgetting=slow, ridge=_TRUSTED))
+            learners.append(rls(forgetting=slow, ridge=_IGNORED))
+            learners.append(rls(forgetting=fast, ridge=_DOUBTED))
         if len(net.weights) <= KALMAN_WEIGHTS:
             for memory in (slow, fast):
-                learner = ng.OnlineLearner(net, "kalman", forgetting=memory, ridge=_GUIDING)
+                learner = ng.OnlineLearner(
+                    net, "kalman", forgetting=memory, ridge=_GUIDING, only=only
+                )
                 learners.append(learner if net.is_scaled else _in_proportion(learner))
-        else:
+        if len(net.weights) > KALMAN_WEIGHTS or only is not None:
             learners.append(ng.OnlineLearner(net, "sgd", rate=_RATE))
+        if only is not None:
+            net.weights = net.weights.clip(*net.weight_bounds)
+            with suppress(ValueError):
+                learners.append(ng.OnlineLearner(net, "widrow-hoff", _RATE, output_step=_SHARE))
         return cls(learners)
 
     def publish(self) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 import netgraph as ng
@@ -69,6 +70,8 @@ class StreamModel:
         # A learner that has been used by itself since it was saved has left the others behind.
         if not isinstance(state, dict) or state.get("at") != _position(loaded):
             return cls(FromFit([loaded]))
+        if "members" in state and np.isfinite(loaded.network.weight_bounds).any():
+            return cls(FromFit.start(loaded.network, None))  # A mean of members knows no bounds.
         try:
             return cls((FromNothing if "members" in state else FromFit).rebuilt(loaded, state))
         except (LookupError, TypeError, ValueError, OverflowError) as error:

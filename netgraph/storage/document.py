@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from typing import Any
 
 from netgraph.elements import Parameter, TNetElement
@@ -78,6 +79,10 @@ def rebuild(document: dict[str, Any]) -> Network:
         value, frozen = field(entry, "value", int | float), field(entry, "frozen", bool, False)
         parameter = Parameter(value, name, frozen)
         if (bounds := field(entry, "bounds", list, None)) is not None:
+            if len(bounds) != 2 or not all(map(_is_limit, bounds)):
+                raise ValueError(
+                    f"the bounds of {key!r} must be two numbers or nulls, not {str(bounds)[:60]}"
+                )
             parameter.value = next((limit for limit in bounds if limit is not None), value)
             parameter.bounds = tuple(bounds)
             parameter.value = value  # It may have been set outside them by hand.
@@ -103,6 +108,10 @@ def rebuild(document: dict[str, Any]) -> Network:
     for name in state:
         net.held[_named(delays, name, "delay")] = Parameter(field(state, name, int | float)).value
     return net
+
+
+def _is_limit(limit: Any) -> bool:
+    return limit is None or (type(limit) in (int, float) and abs(limit) <= sys.float_info.max)
 
 
 def _group(entry: Any, key: str, groups: dict[str, Group]) -> Any:

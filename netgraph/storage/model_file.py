@@ -44,6 +44,12 @@ def save(model: Network | OnlineLearner, path: str | os.PathLike[str]) -> None:
         document |= describe(model)
     elif isinstance(getattr(model, "network", None), Network):
         document |= describe(model.network) | {"learner": model.snapshot()}
+        if callable(document["learner"].get("loss")):
+            raise ValueError(
+                "cannot save a learner whose loss is a function, since a file holds no code. Save "
+                "learner.network, which has all that sgd has learned, and go on with "
+                f"OnlineLearner(load(path), 'sgd', {model.rate!r}, loss=…)"
+            )
     else:
         kind = type(model).__name__
         raise TypeError(

@@ -15,9 +15,11 @@ from netgraph.learning.online.learning_rules import (
     descend,
     kalman_noise,
     least_squares,
+    project,
     widrow_hoff,
 )
 from netgraph.learning.online.memory import (
+    BOUNDED,
     HEADER,
     HIDDEN,
     LAYER,
@@ -68,7 +70,7 @@ def _four(words: Any, at: int) -> tuple[int, int, int, int]:
 
 @inner
 def _sections(words: Any, start: int) -> Sections:
-    last = word(words, start + 8), word(words, start + 9)
+    last = word(words, start + 8), word(words, start + 9), word(words, start + 10)
     return Sections(*(_four(words, start) + _four(words, start + 4) + last))
 
 
@@ -81,31 +83,35 @@ def learn(
     zero = np.int64(0)  # For a literal, numba would compile each function once more.
     forward, backward = zero, zero + 1
     program, at = unpack(words), _sections(extra(words, SECTIONS), zero)
-    rule, inputs, outputs, delays = Sizes(*_four(extra(words, SIZES), zero))
-    if len(X) != rows * inputs or len(Y) != rows * outputs:
+    sizes, bounded = extra(words, SIZES), extra(words, BOUNDED)
+    rule, inputs, outputs, delays, data = Sizes(*(*_four(sizes, zero), word(sizes, zero + 4)))
+    if len(X) != rows * inputs or len(Y) != rows * data:
         return BAD_SAMPLE
     results, hidden, layer = extra(words, RESULTS), extra(words, HIDDEN), extra(words, LAYER)
     weights, frame = memory[at.uniforms :], memory[at.frame :]
     # The frame begins with 1, the inputs, the state, the targets, and the seeds of the dual walk.
     state, errors = 1 + inputs, outputs  # In `results`, the errors follow the outputs.
-    targets, seeds = state + delays, state + delays + outputs
+    targets, seeds = state + delays, state + delays + data
     parameters = np.int64(program.parameter_count)
     _copy(values, zero, weights, zero, parameters)
+    project(bounded, weights, memory, at.bounds)
 
     for row in range(rows):
-        x, y = row * inputs, row * outputs
+        x, y = row * inputs, row * data
         if not are_tame(X, x, memory, at.largest, inputs):
             return BAD_SAMPLE
         if not are_tame(Y, y, memory, at.largest + inputs, outputs):
             return BAD_SAMPLE
         _copy(X, x, frame, zero + 1, inputs)
         _copy(memory, at.state, frame, state, delays)
-        _copy(Y, y, frame, targets, outputs)
+        _copy(Y, y, frame, targets, data)
         run_stage(program, native, forward, weights, frame)
-        _gather(frame, results, zero, out, y, outputs)
+        _gather(frame, results, zero, out, row * outputs, outputs)
         _gather(frame, results, errors, frame, seeds, outputs)
         _gather(frame, results, errors + outputs, memory, at.next_state, delays)
         if not (_all_finite(frame, seeds, outputs) and _all_finite(memory, at.next_state, delays)):
+            return BAD_PREDICTION
+        if not _all_finite(out, row * outputs, outputs):  # A loss's slope may be finite even so.
             return BAD_PREDICTION
 
         place = zero
@@ -113,6 +119,7 @@ def learn(
             equation = Header(*_four(layer, place))
             count = equation.features
             if equation.shared:  # An earlier output has just moved these weights.
+                project(bounded, weights, memory, at.bounds)
                 run_stage(program, native, forward, weights, frame)
             store(memory, at.features + count, zeros(WIDTH))
             _gather(frame, layer, place + HEADER, memory, at.features, count)
@@ -138,6 +145,7 @@ def learn(
 
         if memory[RATE] != 0 and len(hidden):
             if memory[POSTERIOR]:
+                project(bounded, weights, memory, at.bounds)
                 run_stage(program, native, forward, weights, frame)
                 _gather(frame, results, errors, frame, seeds, outputs)
             run_stage(program, native, backward, weights, frame)
@@ -145,6 +153,7 @@ def learn(
 
         if not _all_finite(weights, zero, parameters):
             return DIVERGED
+        project(bounded, weights, memory, at.bounds)
         _copy(weights, zero, values, zero, parameters)
         _copy(memory, at.next_state, memory, at.state, delays)
         note_sizes(X, x, memory, at.largest, inputs)

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from netgraph.arrays import (
     Floats,
     Numbers,
-    as_example,
     as_examples,
     as_row,
     has_targets,
@@ -22,6 +21,7 @@ from netgraph.arrays import (
 )
 from netgraph.elements.purity import Surroundings
 from netgraph.graph.diagnosis import blame
+from netgraph.graph.losses import Loss, LossFunction
 from netgraph.graph.running.passes import Pass
 from netgraph.learning.history import DivergenceError
 from netgraph.learning.online.kernel import BAD_PREDICTION, BAD_SAMPLE, learn
@@ -58,7 +58,8 @@ class OnlineLearner:
 
     The linear output layer is found in the network, behind any frozen scaling. It learns first;
     then the other weights take a gradient step, which comes from the dual graph. Delays carry
-    their state on from call to call, until ``network.reset()``.
+    their state on from call to call, until ``network.reset()``. A weight that leaves its bounds is
+    put back on them; ``rls`` and ``kalman`` refuse to hold such a weight in a covariance.
 
     Parameters
     ----------
@@ -68,6 +69,8 @@ class OnlineLearner:
         Bodyanskiy and Kulishova. Or, for every weight, a gradient step or a Kalman filter.
     rate : float
         The size of the gradient step.
+    loss : {"squared", "cross-entropy", "huber"} or callable
+        As in `netgraph.fit`. Only ``sgd`` takes another than the squared loss.
     forgetting : float
         For ``rls`` and ``kalman``: at each step, earlier rows' importance is multiplied by this.
     ridge : float, optional
@@ -109,6 +112,7 @@ class OnlineLearner:
         rule: str = "rls",
         rate: float = 0.01,
         *,
+        loss: str | LossFunction = "squared",
         forgetting: float = 1.0,
         ridge: float | None = None,
         output_step: float = 1.0,
@@ -119,17 +123,20 @@ class OnlineLearner:
             raise TypeError(f"a learner takes a Network, not {type(net).__name__}")
         if rule not in RULES:
             raise ValueError(f"unknown rule {rule!r}; choose from {', '.join(RULES)}")
+        self._loss, self._losses = loss, dict[tuple[int, bool], Loss]()
+        self._network, self._rule = net, rule
+        self._graph_of_loss(masked=False)
+        if loss != "squared" and rule != "sgd":
+            raise ValueError(f"the rule {rule!r} needs the squared loss; use rule='sgd'")
         for key in only or ():
             if not isinstance(key, str) or key not in net.parameters:
                 raise ValueError(f"only holds {key!r}, which is not a key of net.parameters")
-        self._network, self._rule = net, rule
         self._only = None if only is None else frozenset(only)
         self._memory = np.zeros(len(SETTINGS))
         self.rate, self.forgetting, self.output_step = rate, forgetting, output_step
         self.ridge = (1.0 if rule == "kalman" else 1e-8) if ridge is None else ridge
         self.posterior = rule == "rls" if posterior is None else posterior
-        self._key = Plan, rule, self._only
-        self._adopt(self._current_plan())
+        self._adopt(self._current_plan(masked=False))
 
     @property
     def network(self) -> Network:
@@ -139,9 +146,15 @@ class OnlineLearner:
     def rule(self) -> str:
         return self._rule
 
+    @property
+    def loss(self) -> str | LossFunction:
+        return self._loss
+
     def learn_one(self, x: ArrayLike, y: ArrayLike) -> Floats:
         """Learn from one row, and return what was predicted for it before."""
         net, plan = self._network, self._plan
+        if self._loss == "cross-entropy":  # Only the door can read classes, and check them.
+            return self.learn_many(as_row(x, net.inputs, "x")[None], [y]).ravel()
         if net._cache.get(self._key) is not plan or net._cache.get(Surroundings):
             plan = self._refresh()
         out, status = np.empty(plan.outputs), BAD_SAMPLE
@@ -152,9 +165,9 @@ class OnlineLearner:
             except TypeError:
                 status = BAD_SAMPLE
         if status == BAD_SAMPLE:
-            x, targets = as_example(x, y, net.inputs, net.outputs)
-            if targets is None:
-                return self._pass_over(x[None]).ravel()
+            x, targets = as_row(x, net.inputs, "x"), as_row(y, net.outputs, "y", maskable=True)
+            if type(targets) is not np.ndarray:
+                return self.learn_many(x[None], targets[None]).ravel()
             status = self._run(1, x, targets, out)
             if status == BAD_SAMPLE:
                 self._refuse_wild(x[None], targets[None], np.ones(1, bool))
@@ -167,23 +180,27 @@ class OnlineLearner:
 
         A bad row or a wild value anywhere is an error before any weight changes.
         """
-        plan = self._refresh()
-        X, Y = as_examples(X, Y, self._network.inputs, self._network.outputs)
+        net = self._network
+        net.require_outputs()
+        X, Y = as_examples(X, Y, net.inputs, net.outputs, classes=self._loss == "cross-entropy")
         require_finite(X, "X")
         require_finite(Y, "Y")
-        # Rows run in slabs, between which Ctrl-C is heard. A slab has targets throughout, or none.
-        out, starts = np.empty(Y.shape), [*range(0, len(X), plan.slab_rows)]
-        known = np.ones(len(X), bool)
+        known, changes, masked = np.ones(len(X), bool), [], False
         if type(Y) is not np.ndarray:
-            known = has_targets(Y)
-            starts = sorted({*starts, *np.flatnonzero(np.diff(known)) + 1})
+            hidden = np.ma.getmaskarray(Y)
+            # A covariance counts a row in for all the outputs that share it, so it needs them all.
+            known = has_targets(Y) if self._rule in ("rls", "kalman") else ~hidden.all(axis=1)
+            changes, masked = [*np.flatnonzero(np.diff(known)) + 1], bool(hidden[known].any())
+        data, plan = self._graph_of_loss(masked).data(Y), self._refresh(masked)
+        # Rows run in slabs, between which Ctrl-C is heard. A slab has targets throughout, or none.
+        out, starts = np.empty(Y.shape), sorted({*range(0, len(X), plan.slab_rows), *changes})
         self._refuse_wild(X, np.asarray(Y), known)
         for start, stop in pairwise([*starts, len(X)]):
             rows, first_step = slice(start, stop), self.steps
             if not known[start]:
                 out[rows] = self._pass_over(X[rows])
                 continue
-            x, y = (np.ascontiguousarray(table[rows], float).ravel() for table in (X, Y))
+            x, y = (np.ascontiguousarray(table[rows], float).ravel() for table in (X, data))
             if status := self._run(stop - start, x, y, out[rows].ravel()):
                 raise self._divergence(status, X[start + self.steps - first_step])
         return out
@@ -192,7 +209,7 @@ class OnlineLearner:
         """Return a learner with the same network and settings, which has seen no rows."""
         names = [name for name in SETTINGS if name != "steps"]
         settings = {name: getattr(self, name) for name in names}
-        return type(self)(self._network, self._rule, only=self._only, **settings)
+        return type(self)(self._network, self._rule, loss=self._loss, only=self._only, **settings)
 
     def forget_sizes(self) -> None:
         """Let the next rows set a new scale, by which wild values are told. All else is kept."""
@@ -209,6 +226,7 @@ class OnlineLearner:
         parameters, largest = self._network.parameters, self._memory[plan.largest]
         return {
             "rule": self._rule,
+            **({} if self._loss == "squared" else {"loss": self._loss}),
             **{name: getattr(self, name) for name in SETTINGS},
             "only": None if self._only is None else [k for k in parameters if k in self._only],
             "noise": self._memory[plan.noise].tolist(),
@@ -225,7 +243,10 @@ class OnlineLearner:
         only, entries = snapshot["only"], snapshot["covariances"]
         if not isinstance(only, list | None) or not isinstance(entries, list):
             raise ValueError("the learner's fields 'only' and 'covariances' must be lists")
-        learner = cls(net, snapshot["rule"], only=only)
+        loss = snapshot.get("loss", "squared")
+        if not (isinstance(loss, str) or callable(loss)):
+            raise ValueError("the learner's field 'loss' must be the name of a loss")
+        learner = cls(net, snapshot["rule"], loss=loss, only=only)
         for name in SETTINGS:
             setattr(learner, name, snapshot[name])
         plan, memory = learner._plan, learner._memory
@@ -249,16 +270,28 @@ class OnlineLearner:
     def __repr__(self) -> str:
         return f"<OnlineLearner: {self._rule}, {self.steps} steps, on {self._network!r}>"
 
-    def _current_plan(self) -> Plan:
-        net = self._network
-        return net.recorded(self._key, lambda: Plan(net, self._rule, self._only))
+    def _graph_of_loss(self, masked: bool) -> Loss:
+        self._network.require_outputs()
+        shape = len(self._network.outputs), masked
+        if shape not in self._losses:
+            self._losses[shape] = Loss.of(self._loss, *shape)
+        return self._losses[shape]
+
+    def _current_plan(self, masked: bool) -> Plan:
+        """Rows with some targets masked have a plan of their own, so the others pay nothing."""
+        net, loss = self._network, self._graph_of_loss(masked)
+        # `learn_one` looks the key up for every row, and a name is quicker to hash than a graph.
+        key = Plan, self._rule, self._only, loss if callable(self._loss) else self._loss, masked
+        if not masked:
+            self._key = key
+        return net.recorded(key, Plan, net, self._rule, self._only, loss)
 
     def _adopt(self, plan: Plan) -> None:
         self._plan, self._memory = plan, plan.new_memory(self._memory[: len(SETTINGS)])
 
-    def _refresh(self) -> Plan:
+    def _refresh(self, masked: bool = False) -> Plan:
         """Follow an edit of the network, keeping what is known about the weights it left alone."""
-        plan, old_plan, old_memory = self._current_plan(), self._plan, self._memory
+        plan, old_plan, old_memory = self._current_plan(masked), self._plan, self._memory
         if plan is not old_plan:
             self._adopt(plan)
             for names in old_plan.covariances:

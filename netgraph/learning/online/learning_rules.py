@@ -80,6 +80,17 @@ def kalman_noise(memory: Any, at: Sections, output: int, error: float) -> Any:
 
 
 @inner
+def project(bounded: Any, weights: Any, memory: Any, bounds: int) -> None:
+    """Move each weight that has left its bounds onto the nearer one. A NaN stays, to be noticed."""
+    for j in range(len(bounded)):
+        slot, low, high = word(bounded, j), bounds + 2 * j, bounds + 2 * j + 1
+        if get(weights, slot) < get(memory, low):
+            put(weights, slot, get(memory, low))
+        elif get(weights, slot) > get(memory, high):
+            put(weights, slot, get(memory, high))
+
+
+@inner
 def descend(hidden: Any, rate: float, weights: Any, frame: Any, signals: Any) -> None:
     """Δw = rate · dual signal · forward signal, for each weight in the list HIDDEN.
 

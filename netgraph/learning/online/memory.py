@@ -14,7 +14,7 @@ WIDTH = 4  # Vectors are padded with zeros to a multiple of this.
 SETTINGS = ("rate", "forgetting", "ridge", "output_step", "posterior", "steps")
 RATE, FORGETTING, RIDGE, OUTPUT_STEP, POSTERIOR, STEPS = range(6)
 
-SIZES, SECTIONS, RESULTS, HIDDEN, LAYER = range(5)  # The lists.
+SIZES, SECTIONS, RESULTS, HIDDEN, LAYER, BOUNDED = range(6)  # The lists.
 
 
 class Sizes(NamedTuple):
@@ -24,6 +24,7 @@ class Sizes(NamedTuple):
     inputs: int
     outputs: int
     delays: int
+    data: int  # The columns of Y: the targets, and perhaps which of them are masked.
 
 
 class Sections(NamedTuple):
@@ -39,6 +40,7 @@ class Sections(NamedTuple):
     features: int
     gain: int
     spare: int
+    bounds: int  # The low and the high one, for each slot in the list BOUNDED.
 
 
 class Header(NamedTuple):

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
 from netgraph.elements.group import GroupKind
+from netgraph.graph.losses import Loss
 from netgraph.graph.running.passes import SILENT
 from netgraph.graph.wiring import Graph
 from netgraph.kernels.interpreter import pack
@@ -27,6 +28,7 @@ from netgraph.tape import Tape, lift
 from netgraph.trace import Trace
 
 MAX_COVARIANCE = 3_000  # The side of all the covariances together; a step costs its square.
+_OF_ERRORS = "squared", "huber"
 
 
 @dataclass
@@ -45,8 +47,7 @@ class Plan:
     dual walk, which gives the descent of each hidden weight.
     """
 
-    def __init__(self, net: Graph, rule: str, only: Collection[str] | None) -> None:
-        net.require_outputs()
+    def __init__(self, net: Graph, rule: str, only: Collection[str] | None, loss: Loss) -> None:
         keys = {net.parameters[k].slot: k for k in net.weight_names if only is None or k in only}
         trace = Trace(net)
         tape, outputs = trace.tape, trace.nodes(trace.outputs)
@@ -54,10 +55,14 @@ class Plan:
         if rule == "sgd":  # The plain gradient of H, unless the network marks its scaling as such.
             marked = [output.Prev[0].enclosing(GroupKind.SCALING) for output in net.outputs]
             scales = tuple(s if mark else 1.0 for s, mark in zip(scales, marked, strict=True))
+        is_squared, is_huber = (loss == Loss.of(n, loss.count, loss.masked) for n in _OF_ERRORS)
+        if not (is_squared or is_huber):  # Such a loss need not have a term for each output.
+            scales = (1.0,) * len(scales)
         inverses = [np.where(s == 0, 0.0, 1 / s) for s in (lift(tape, s) for s in scales)]
-        targets, seeds = trace.new_inputs(len(outputs)), trace.new_inputs(len(outputs))
+        data, seeds = trace.new_inputs(loss.width), trace.new_inputs(len(outputs))
         # The loss enters only here: an error is −∂H/∂y, and the kernel takes it as it comes.
-        errors = [(d - y) * k for d, y, k in zip(targets, trace.outputs, inverses, strict=True)]
+        _, slopes = loss(trace.outputs, data, trace.lift, guarded=not is_squared)
+        errors = [slope * -k for slope, k in zip(slopes, inverses, strict=True)]
 
         features: list[dict[int, int]] = []
         if rule == "kalman":
@@ -74,6 +79,15 @@ class Plan:
                     "converter follows, and this network has none; use rule='sgd'"
                 )
         equations = _equations(features, tape.constant(0), tape.constants, rule != "kalman")
+        limits = zip(net.weight_slots.tolist(), *net.weight_bounds, strict=True)
+        bounded = {s: pair for s, *pair in limits if s in keys and np.isfinite(pair).any()}
+        if rule != "widrow-hoff" and (held := [s for f in features for s in f if s in bounded]):
+            # Clipping would leave the other weights where they suited the unclipped one.
+            raise ValueError(
+                f"the rule {rule!r} cannot keep {keys[held[0]]!r} within its bounds; use "
+                "rule='sgd' or 'widrow-hoff', or leave that weight out of `only`"
+            )
+        self._bounds = np.ravel([*bounded.values()])
         descents = {}
         if hidden := keys.keys() - {slot for line in features for slot in line}:
             duals = trace.backward([e * k for e, k in zip(seeds, inverses, strict=True)]).parameters
@@ -116,19 +130,20 @@ class Plan:
         lowering = self.program.lowering
         vector = max(map(len, [(), *neurons, *(e.features for e in equations)])) + WIDTH
         uniforms = lowering.parameter_count + len(lowering.constants)
-        for size in (uniforms, lowering.register_count, vector, vector, WIDTH):
+        for size in (uniforms, lowering.register_count, vector, vector, WIDTH, 2 * len(bounded)):
             starts.append(end := end + -end % 8)
             end += size
         at = self._at = Sections(*starts)
         self._size = end
         self.state, self.noise = slice(at.state, at.next_state), slice(at.noise, at.largest)
         self.largest = slice(at.largest, at.covariances)
-        sizes = Sizes(RULES.index(rule), len(net.inputs), self.outputs, self.delays)
+        sizes = Sizes(RULES.index(rule), len(net.inputs), self.outputs, self.delays, loss.width)
         steps: list[int] = []
         for signals, runs in neurons.items():
             steps += len(signals), len(runs), *(register[node] for node in signals)
             steps += (word for slot, dual in runs.items() for word in (slot, register[dual]))
-        self.words = pack(lowering, sizes, self._at, [register[n] for n in results], steps, layer)
+        registers = [register[node] for node in results]
+        self.words = pack(lowering, sizes, at, registers, steps, layer, [*bounded])
         work = self._at.uniforms * (self.outputs if rule == "kalman" else 1)
         self.slab_rows = max(min(self.program.slab_rows // 8, 100_000_000 // work, 50_000), 1)
 
@@ -140,6 +155,7 @@ class Plan:
         first = self._at.uniforms + self.program.lowering.parameter_count
         memory[first : first + len(self.program.constants)] = self.program.constants
         memory[self._at.frame] = 1.0
+        memory[self._at.bounds :] = self._bounds
         for names, start in self.covariances.items():
             memory[start : start + len(names)] = 1 / settings[RIDGE]
             memory[start + _columns(len(names)) + np.arange(len(names))] = 1.0
