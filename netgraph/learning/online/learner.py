@@ -154,7 +154,8 @@ class OnlineLearner:
         """Learn from one row, and return what was predicted for it before."""
         net, plan = self._network, self._plan
         if self._loss == "cross-entropy":  # Only the door can read classes, and check them.
-            return self.learn_many(as_row(x, net.inputs, "x")[None], [y]).ravel()
+            one_row: Any = [y]
+            return self.learn_many(as_row(x, net.inputs, "x")[None], one_row).ravel()
         if net._cache.get(self._key) is not plan or net._cache.get(Surroundings):
             plan = self._refresh()
         out, status = np.empty(plan.outputs), BAD_SAMPLE
@@ -185,7 +186,8 @@ class OnlineLearner:
         X, Y = as_examples(X, Y, net.inputs, net.outputs, classes=self._loss == "cross-entropy")
         require_finite(X, "X")
         require_finite(Y, "Y")
-        known, changes, masked = np.ones(len(X), bool), [], False
+        known: Any = np.ones(len(X), bool)
+        changes, masked = [], False
         if type(Y) is not np.ndarray:
             hidden = np.ma.getmaskarray(Y)
             # A covariance counts a row in for all the outputs that share it, so it needs them all.
