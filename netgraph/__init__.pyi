@@ -83,11 +83,11 @@ from .graph.running.careful import ActionError as ActionError
 from .learning.batch import fit as fit
 from .learning.blas import one_blas_thread as one_blas_thread
 from .learning.history import DivergenceError as DivergenceError, History as History
-from .learning.least_squares import (
+from .learning.online.learner import OnlineLearner as OnlineLearner
+from .learning.residuals import (
     normal_equations as normal_equations,
     standard_errors as standard_errors,
 )
-from .learning.online.learner import OnlineLearner as OnlineLearner
 from .network import Network as Network
 from .storage.model_file import ModelFileError as ModelFileError, load as load, save as save
 from .tables.cells import TableError as TableError

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import cache, partial
+from numbers import Integral, Real
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from netgraph.arrays import as_examples
+from netgraph.examples import Data, Examples
+from netgraph.graph.losses import Loss, LossFunction
 from netgraph.learning import descent
-from netgraph.learning.history import DivergenceError, History, Monitor, Stop
+from netgraph.learning.history import History, Monitor
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
+from netgraph.learning.objective import Objective
+from netgraph.learning.runs import Method, best_run
 from netgraph.network import Network
 
 METHODS = ("auto", "least-squares", "lbfgs", "adam", "sgd")
@@ -21,11 +26,15 @@ _LEAST_SQUARES_LIMIT = 5_000
 
 def fit(
     net: Network,
-    X: ArrayLike,
-    Y: ArrayLike,
+    X: Data,
+    Y: Data,
     method: str = "auto",
     *,
-    loss: str = "squared",
+    loss: str | LossFunction = "squared",
+    sigma: Data | None = None,
+    decay: float = 0.0,
+    validation: Sequence[Any] | None = None,
+    restarts: int = 0,
     iterations: int | None = None,
     target: float | None = None,
     rate: float = 0.01,
@@ -33,7 +42,7 @@ def fit(
     seed: int = 0,
     callback: Callable[[History], object] | None = None,
 ) -> History:
-    """Train a network in place, and return the history.
+    """Train a network in place, within its weights' bounds, and return the history.
 
     After Ctrl-C or an error, the network holds the best weights found so far.
 
@@ -41,17 +50,29 @@ def fit(
     ----------
     net : Network
     X, Y : array
-        One row per example; with delays, per time step. A masked target is no target.
+        One row per example; with delays, per time step. Or many sequences, as an array of shape
+        (sequences, steps, columns) or a list of tables. A masked target is no target.
     method : {"auto", "least-squares", "lbfgs", "adam", "sgd"}
         The default is least squares for the squared loss and up to 300 weights, else L-BFGS.
-    loss : {"squared", "cross-entropy"}
-        Cross-entropy takes the outputs as logits, and targets as probabilities or class numbers.
+    loss : {"squared", "cross-entropy", "huber"} or callable
+        Cross-entropy takes the outputs as logits, and targets as probabilities or classes. A
+        function takes one row's outputs and targets, and returns its error.
+    sigma : float or array, optional
+        Divides each error: one for all, or for each row, output or target.
+    decay : float
+        Adds ½·decay·Σw² to H.
+    validation : (X, Y) or (X, Y, sigma), optional
+        Keep the weights with the least loss on these, and stop when it has long ceased to fall.
+    restarts : int
+        The number of further fits, from random weights. The best of all is kept.
     iterations : int, optional
-        The limit. For Adam and SGD, an iteration is a pass over the rows.
+        The limit for each fit. For Adam and SGD, an iteration is a pass over the rows.
     target : float, optional
         Stop when H is no more than this.
-    rate, batch_size, seed
-        For Adam and SGD: the step, the rows in a batch (32; with delays, all), and their shuffling.
+    rate, batch_size
+        For Adam and SGD: the step, and the rows or sequences in a batch (32; of one series, all).
+    seed : int
+        For the batches' order and the restarts' weights.
     callback : callable, optional
         Called with the history after each iteration. A true result stops the fit.
 
@@ -64,56 +85,74 @@ def fit(
     >>> net.weights.round(4)
     array([3.    , 0.6931])
     """
-    X, Y = as_examples(X, Y, net.inputs, net.outputs, classes=loss == "cross-entropy")
-    if not np.ma.count(Y):
-        net.require_outputs()
-        raise ValueError("there are no rows to fit" + ": every target is masked" * bool(len(X)))
-    count = len(net.weight_slots)
+    if not (isinstance(decay, Real) and 0 <= decay < math.inf):
+        raise ValueError(f"decay must be a finite number, 0 or more, not {decay!r}")
+    if not isinstance(restarts, Integral) or restarts < 0:
+        raise ValueError(f"restarts must be a whole number, 0 or more, not {restarts!r}")
+    objective, unseen = _objectives(net, loss, float(decay), (X, Y, sigma), validation)
+    examples, count = objective.examples, len(net.weight_slots)
     method = _chosen_method(method, loss, count)
     if iterations is None:
-        iterations = _default_iterations(method, count, Y.size)
+        iterations = _default_iterations(method, count, examples.Y.size)
+    is_series = bool(net.delays) and examples.lengths is None
     if batch_size is None:
-        batch_size = len(X) if net.delays else 32
+        batch_size = len(examples) if is_series else 32
     if iterations < 0 or batch_size < 1 or not 0 < rate < math.inf:
         raise ValueError(f"{iterations=}, {batch_size=} and {rate=} must all be positive")
-    if net.delays and batch_size < len(X):
-        raise ValueError("with delays the rows are one series, so leave batch_size out")
+    if is_series and batch_size < len(examples):
+        raise ValueError(
+            "with delays the rows are one series, so leave batch_size out, or give many sequences"
+        )
 
-    first_loss, gradient = net.gradient(X, Y, loss)
-    if not np.isfinite([first_loss, *gradient]).all():
-        raise net.diagnose(X, Y)
-    history = History(method)
-    monitor = Monitor(history, net.weights, iterations, target, callback)
-    keep_latest = False
+    def in_batches(objective: Objective, monitor: Monitor) -> None:
+        direction = descent.adam() if method == "adam" else np.positive
+        descent.descend(objective, monitor, direction, rate, batch_size, seed)
+
+    def new_monitor(restart: int) -> Monitor:
+        history, start = History(method, restart=restart), net.weights
+        return Monitor(history, iterations, target, callback, unseen, best=start, kept=start)
+
+    methods: dict[str, Method] = {"least-squares": least_squares, "lbfgs": descent.lbfgs}
+    return best_run(objective, methods.get(method, in_batches), new_monitor, restarts, seed)
+
+
+def _objectives(
+    net: Network, loss: str | LossFunction, decay: float, training: Sequence[Any], validation: Any
+) -> tuple[Objective, Objective | None]:
+    """Read the training data and the validation data. They share a loss's graph if they can."""
+    net.require_outputs()
+    graph_of_loss = cache(partial(Loss.of, loss, len(net.outputs)))
+
+    def read(decay: float, X: Data, Y: Data, sigma: Data | None = None) -> Objective:
+        classes = loss == "cross-entropy"
+        examples = Examples.read(X, Y, net.inputs, net.outputs, classes=classes, sigma=sigma)
+        if examples.Y is None:
+            raise ValueError("Y is missing; give the targets")
+        if not np.ma.count(examples.Y):
+            masked = ": every target is masked" * bool(len(examples))
+            raise ValueError(f"there are no rows to fit{masked}")
+        examples.require_finite()
+        graph = graph_of_loss(type(examples.Y) is not np.ndarray, examples.sigma is not None)
+        examples.table(graph)  # This refuses masks that the loss cannot follow.
+        return Objective(net, examples, graph, decay)
+
+    objective = read(decay, *training)
+    if validation is None:
+        return objective, None
+    if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
+        raise ValueError("validation must be (X, Y) or (X, Y, sigma)")
     try:
-        monitor.record(net.weights, first_loss)
-        with np.errstate(all="ignore"):  # A trial step may overflow; the methods reject it.
-            if not count:
-                raise Stop("no weights")
-            if method == "least-squares":
-                least_squares(net, X, Y, monitor)
-            elif method == "lbfgs":
-                descent.lbfgs(net, X, Y, loss, monitor)
-            else:
-                direction = descent.adam() if method == "adam" else np.positive
-                descent.descend(net, X, Y, loss, monitor, direction, rate, batch_size, seed)
-    except Stop as stop:
-        history.reason, keep_latest = str(stop), method in ("adam", "sgd")
-    except DivergenceError:
-        keep_latest = True
-        raise
-    finally:
-        if not keep_latest:
-            net.weights = monitor.best
-    return history
+        return objective, read(0.0, *validation)
+    except ValueError as error:
+        raise ValueError(f"in the validation data, {error}") from None
 
 
-def _chosen_method(method: str, loss: str, weights: int) -> str:
+def _chosen_method(method: str, loss: object, weights: int) -> str:
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}; choose from {', '.join(METHODS)}")
     if method == "auto":
         return "least-squares" if loss == "squared" and weights <= _LEAST_SQUARES_PAYS else "lbfgs"
-    if method == "least-squares" and loss == "cross-entropy":
+    if method == "least-squares" and loss != "squared":
         raise ValueError("least-squares needs the squared loss; use method='lbfgs'")
     if method == "least-squares" and weights > _LEAST_SQUARES_LIMIT:
         raise ValueError(

@@ -7,33 +7,39 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
+from netgraph.examples import Examples
 from netgraph.learning.history import DivergenceError, Monitor, Stop
-from netgraph.network import Network
+from netgraph.learning.objective import Objective
 
 
-def lbfgs(net: Network, X: NDArray[Any], Y: NDArray[Any], loss: str, monitor: Monitor) -> None:
+def lbfgs(objective: Objective, monitor: Monitor) -> None:
     from scipy import optimize
 
-    unit = monitor.history.loss or 1.0  # In units of the first H, tolerances suit any data.
+    unit = abs(monitor.history.loss) or 1.0  # In units of the first H, tolerances suit any data.
+    weights = monitor.best
 
-    def objective(weights: Floats) -> tuple[float, Floats]:
-        if np.isfinite(weights).all():
-            net.weights = weights
-            value, gradient = net.gradient(X, Y, loss, check=False)
-            if np.isfinite(value) and np.isfinite(gradient).all():
-                return value / unit, gradient / unit
+    def measure(trial: Floats) -> tuple[float, Floats]:
+        nonlocal weights
+        weights, result = objective.near(trial)
+        if result:
+            return result[0] / unit, result[1] / unit
         return 2.0, np.zeros(len(weights))  # Worse than the start, so the line search backs off.
 
     def record(intermediate_result: Any) -> None:
-        monitor.record(intermediate_result.x, float(intermediate_result.fun) * unit)
+        monitor.record(weights, float(intermediate_result.fun) * unit)  # Its latest trial won.
 
     limit = monitor.iterations + 1
     options = {"maxiter": limit, "maxfun": 50 * limit, "maxls": 50, "ftol": 1e-15, "gtol": 0}
     optimize.minimize(
-        objective, monitor.best, jac=True, method="L-BFGS-B", callback=record, options=options
+        measure,
+        monitor.best,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=objective.bounds and optimize.Bounds(*objective.bounds),
+        callback=record,
+        options=options,
     )
     raise Stop("converged")
 
@@ -56,45 +62,43 @@ def adam() -> Callable[[Floats], Floats]:
 
 
 def descend(
-    net: Network,
-    X: NDArray[Any],
-    Y: NDArray[Any],
-    loss: str,
+    objective: Objective,
     monitor: Monitor,
     direction: Callable[[Floats], Floats],
     rate: float,
     batch_size: int,
     seed: int,
 ) -> None:
-    """Step against each batch's mean gradient. An iteration is one pass over the rows."""
-    random, whole = np.random.default_rng(seed), batch_size >= len(X)
+    """Step against each batch's mean gradient. An iteration is one pass over the examples."""
+    net, examples = objective.net, objective.examples
+    random, whole = np.random.default_rng(seed), batch_size >= len(examples)
+    # A batch's own number of rows would make a row count for less in a long sequence than in H.
+    mean_rows = len(examples.X) / len(examples)
     weights = last_good = net.weights
     step = 0
 
-    def measure(rows: Any) -> tuple[float, Floats]:
-        nonlocal last_good
-        if np.isfinite(weights).all():
-            net.weights = weights
-            value, gradient = net.gradient(X[rows], Y[rows], loss, check=False)
-            if np.isfinite(value) and np.isfinite(gradient).all():
-                last_good = weights
-                return value, gradient
-        cause = f" ({net.diagnose(X, Y)})" if np.isfinite(weights).all() else ""
+    def measure(batch: Examples | None = None) -> tuple[float, Floats]:
+        nonlocal weights, last_good
+        weights, result = objective.near(weights, batch)
+        if result:
+            last_good = weights
+            return result
+        cause = f" ({net.diagnose(examples)})" if np.isfinite(weights).all() else ""
         net.weights = last_good
         raise DivergenceError(
-            f"training diverged at step {step}{cause}; the last finite weights are kept. "
+            f"training diverged at step {step}{cause}; the network keeps finite weights. "
             f"Try a rate below {rate:g}",
             step,
         )
 
-    _, gradient = measure(slice(None))
+    _, gradient = measure()
     while True:
-        order = random.permutation(len(X))
-        for start in range(0, len(X), batch_size):
-            rows = order[start : start + batch_size]
+        order = random.permutation(len(examples))
+        for start in range(0, len(examples), batch_size):
+            chosen = order[start : start + batch_size]
             if not whole:
-                _, gradient = measure(rows)
-            weights = weights - rate * direction(gradient / len(rows))
+                _, gradient = measure(examples.take(chosen))
+            weights = weights - rate * direction(gradient / (len(chosen) * mean_rows))
             step += 1
-        value, gradient = measure(slice(None))
+        value, gradient = measure()
         monitor.record(weights, value)
