@@ -156,7 +156,7 @@ def column_names(data: object) -> list[str]:
 def depth(data: Any) -> int:
     """Count the axes of an array, or of nested lists and names, going by their first items."""
     if isinstance(data, np.ndarray | np.void):
-        nested = data.dtype.kind == "O" and data.ndim == 1 and len(data)
+        nested = data.dtype.kind == "O" and data.ndim == 1 and data.size
         return data.ndim + (depth(data[0]) if nested else bool(data.dtype.names))
     for levels in range(4):  # No more are of use, and a list may hold itself.
         if not isinstance(data, (*_LISTS, Mapping)):
@@ -177,12 +177,10 @@ def has_targets(Y: Numbers) -> NDArray[np.bool_]:
     hidden = np.ma.getmaskarray(Y)
     some, every = hidden.any(axis=1), hidden.all(axis=1)
     if (some & ~every).any():
-        row, complaint = (
-            int((some & ~every).argmax()),
-            (
-                "has some targets masked, and this method needs all of a row's targets or none; mask "
-                "the whole row, or use ng.fit with the squared loss"
-            ),
+        row = int((some & ~every).argmax())
+        complaint = (
+            "has some targets masked, and this method needs all of a row's targets or none; mask "
+            "the whole row, or use ng.fit with the squared loss"
         )
         raise RowError(f"row {row} {complaint}", row, "Y", complaint)
     return np.asarray(~some)
@@ -307,12 +305,10 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
     known = np.asarray(table)
     is_wrong = ((known < 0) | (known > 1)).any(1) | (width > 1) & (abs(known.sum(1) - 1) > 1e-3)
     if (is_wrong := is_wrong if type(table) is np.ndarray else is_wrong & has_targets(table)).any():
-        row, complaint = (
-            int(is_wrong.argmax()),
-            (
-                "is refused: cross-entropy needs targets from 0 to 1; with several outputs, each row "
-                "sums to 1"
-            ),
+        row = int(is_wrong.argmax())
+        complaint = (
+            "is refused: cross-entropy needs targets from 0 to 1; with several outputs, each row "
+            "sums to 1"
         )
         raise RowError(f"Y[{row}] {complaint}", row, "Y", complaint)
     return table

@@ -62,7 +62,7 @@ class Examples:
             if X.Y is not None and X.Y.shape[1] != arrays.count(outputs):
                 arrays.as_rows(X.Y, outputs, "Y", maskable=True)
             return X
-        if arrays.holds_sequences(X):
+        if (type(X) is not np.ndarray or X.ndim != 2) and arrays.holds_sequences(X):
             return cls._sequences(X, Y, inputs, outputs, classes, sigma)
         if Y is None:
             return cls(arrays.as_rows(X, inputs, "X"))

@@ -156,6 +156,22 @@ class Network(Composites):
         """
         return many_rows.gradient(self, *many_rows.with_loss(self, X, Y, loss, sigma), check)
 
+    def hessian(
+        self, X: Data, Y: Data | None = None, loss: LossLike = "squared", sigma: Data | None = None
+    ) -> Floats:
+        """Return the second derivatives of H, with shape (weights, weights). See `gradient`.
+
+        It costs a few gradients for each weight, and more than 5,000 weights are refused.
+
+        Examples
+        --------
+        >>> import netgraph as ng
+        >>> ng.from_formula("a*x + b", parameters={"a": 1, "b": 0}).hessian([1, 2], [0, 0])
+        array([[5., 3.],
+               [3., 2.]])
+        """
+        return many_rows.hessian(self, *many_rows.with_loss(self, X, Y, loss, sigma))
+
     def jacobian(self, X: Data, wrt: str = "weights", *, check: bool = True) -> Floats:
         """Return each output's derivatives, with shape (rows, outputs, weights or inputs).
 

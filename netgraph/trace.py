@@ -64,7 +64,7 @@ class Trace:
         self.state = self.new_inputs(len(net.delays))
         outside = self.parameters + self.inputs + self.state
         self.lift = partial(lift, tape)
-        with _explained():
+        with explained():
             self.walk = Pass(net, outside, self.lift, stand_ins=True)
             for element in {(type(e), len(e.Prev)): e for e in self.walk.route.users_own}.values():
                 values = [parameter.value for parameter in element.parameters.values()]
@@ -83,7 +83,7 @@ class Trace:
         self, seeds: Sequence[Signal], advanced: Sequence[Signal] = (), guarded: bool = False
     ) -> Duals:
         """Add a walk of the dual graph to the tape."""
-        with _explained():
+        with explained():
             return self.walk.backward(seeds, advanced, guarded)
 
     def nodes(self, signals: Iterable[Signal]) -> list[int]:
@@ -127,7 +127,7 @@ def disagreement(element: TNetElement, points: Iterable[Sequence[float]]) -> str
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
+def explained() -> Iterator[None]:
     try:
         yield
     except ActionError as error:

@@ -8,8 +8,8 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.arrays import Floats
-from netgraph.evaluation import independent_rows, through_time
+from netgraph.arrays import Floats, as_rows
+from netgraph.evaluation import curvature, independent_rows, sensitivities, through_time
 from netgraph.evaluation.independent_rows import Ends
 from netgraph.examples import Data, Examples
 from netgraph.graph.diagnosis import NotFiniteError, explain
@@ -22,7 +22,14 @@ _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 
 
 def predict(net: Graph, X: Data, ends: Ends, check: bool) -> Floats:
-    examples, values = Examples.read(X, None, net.inputs, net.outputs), net.store.values
+    values = net.store.values
+    if type(X) is np.ndarray and X.ndim < 3 and not net.delays:  # On one row, every call counts.
+        rows = as_rows(X, net.inputs, "X")
+        outputs, problems = _tape(net, independent_rows.predictor, ends)(values, rows)
+        if problems:
+            _check(net, Examples(rows), outputs, check, ends)
+        return outputs
+    examples = Examples.read(X, None, net.inputs, net.outputs)
     if net.delays:
         run = _tape(net, through_time.predictor, ends)
         outputs, problems = run(values, examples.X, examples.lengths)
@@ -63,6 +70,20 @@ def gradient(net: Graph, examples: Examples, loss: Loss, check: bool) -> tuple[f
     return float(totals[0]), totals[1:]
 
 
+def hessian(net: Graph, examples: Examples, loss: Loss) -> Floats:
+    if len(net.weight_slots) > curvature.MAX_WEIGHTS:
+        raise ValueError(
+            f"the Hessian is limited to {curvature.MAX_WEIGHTS:,} weights, and this network has "
+            f"{len(net.weight_slots):,}; freeze those that are of no interest"
+        )
+    gradient(net, examples, loss, True)  # It names the cause of any NaN in the first derivatives.
+    for guarded in (False, True):
+        matrix = _tape(net, curvature.hessian, loss, guarded)(net.store.values, examples)
+        if not np.isnan(matrix).any():
+            return matrix
+    raise NotFiniteError("a second derivative is not finite at these weights; move them a little")
+
+
 def jacobian(net: Graph, X: Data, wrt: str, check: bool) -> Floats:
     examples, values = Examples.read(X, None, net.inputs, net.outputs), net.store.values
     columns = len(net.inputs if wrt == "inputs" else net.weight_slots)
@@ -84,16 +105,12 @@ def jacobian(net: Graph, X: Data, wrt: str, check: bool) -> Floats:
 
 
 def jacobian_blocks(net: Graph, examples: Examples) -> Iterator[tuple[slice, Floats]]:
-    outputs, weights, delays = len(net.outputs), len(net.weight_slots), len(net.delays)
-    size = max(_BLOCK_NUMBERS // max((outputs + delays) * (weights + delays), 1), 32)
-    X = examples.X
-    if delays:
-        chain = _tape(net, through_time.jacobian_chain)
-        for whole in through_time.spans(len(X), examples.lengths):
-            starts = range(whole.start, whole.stop, size)
-            slices = [slice(start, min(start + size, whole.stop)) for start in starts]
-            yield from zip(slices, chain(net.store.values, (X[r] for r in slices)), strict=True)
+    X, lengths = examples.X, examples.lengths
+    if net.delays:
+        lengths = np.array([len(X)]) if lengths is None else lengths
+        yield from _tape(net, sensitivities.jacobian)(net.store.values, X, lengths, _BLOCK_NUMBERS)
         return
+    size = max(_BLOCK_NUMBERS // max(len(net.outputs) * len(net.weight_slots), 1), 32)
     for rows in (slice(start, start + size) for start in range(0, len(X), size)):
         yield rows, jacobian(net, X[rows], "weights", False)
 

@@ -1,97 +1,140 @@
 """The tapes of a network with delays, whose rows are time steps from the initial state.
 
-One step is traced, with the held values as further inputs. A scan down the rows finds those
-values, and then the steps are independent rows for the block kernels.
+One step is traced, with the held values as further inputs. Many sequences run abreast. For one
+long sequence, a scan down the rows finds the held values, and then the steps are independent rows
+for the block kernels.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph import kernels
-from netgraph.arrays import Floats
+from netgraph.arrays import Floats, Numbers
 from netgraph.evaluation import independent_rows
+from netgraph.examples import Counts
 from netgraph.graph.losses import Loss
 from netgraph.graph.wiring import Graph
 from netgraph.trace import Trace
 
+# In steps of a sequence that runs alone: the cost of a step abreast, and of starting alone.
+_STEP_ABREAST, _START_ALONE = 4, 200
+
+
+class Scanner:
+    """Runs a traced step along sequences, alone or abreast."""
+
+    def __init__(self, trace: Trace, results: list[int], carried: list[int]) -> None:
+        self._alone = cache(lambda: kernels.Scan(trace.tape, results, carried))
+        self._abreast = cache(lambda: kernels.Scans(trace.tape, results, carried))
+        self._width = len(results)
+
+    def __call__(
+        self,
+        values: Floats,
+        X: Numbers,
+        lengths: Counts | None,
+        carry: Floats,
+        starts: Counts | None = None,
+    ) -> tuple[Floats, int]:
+        """Return the results of one sequence after another, and the kernel's flags.
+
+        `carry` is one row for all to start from, or else a row for each, which is updated.
+        `starts` are their first rows in X, if they do not simply follow each other.
+        """
+        if lengths is None:
+            return self._alone()(values, X, carry)
+        out, flags = np.empty((lengths.sum(), self._width)), 0
+        places = lengths.cumsum() - lengths
+        plan = np.array([lengths, places if starts is None else starts, places])
+        alone, abreast = _apart(lengths)
+        for number in alone:
+            length, start, place = plan[:, number]
+            own = carry.copy() if carry.ndim == 1 else carry[number]
+            out[place : place + length], problems = self._alone()(
+                values, X[start : start + length], own
+            )
+            flags |= problems
+        if len(abreast):
+            X = np.asarray(X, float)
+            flags |= self._abreast()(values, X, plan[:, abreast], carry, out, abreast)
+        return out, flags
+
 
 def predictor(net: Graph, ends: independent_rows.Ends) -> Callable[..., tuple[Floats, int]]:
-    trace, initial = Trace(net), _initial_slots(net)
-    scan = kernels.Scan(
-        trace.tape, independent_rows.traced_ends(net, trace, ends), trace.nodes(trace.next_state)
-    )
-
-    def run(values: Floats, X: NDArray[Any], lengths: Any) -> tuple[Floats, int]:
-        parts = [scan(values, X[rows], values[initial]) for rows in spans(len(X), lengths)]
-        return np.concatenate([out for out, _ in parts]), max(flags for _, flags in parts)
-
-    return run
-
-
-def spans(rows: int, lengths: Any) -> list[slice]:
-    ends = [rows] if lengths is None or not rows else lengths.cumsum().tolist()
-    return [*map(slice, [0, *ends], ends)]
+    trace, initial = Trace(net), initial_slots(net)
+    results = independent_rows.traced_ends(net, trace, ends)
+    scan = Scanner(trace, results, trace.nodes(trace.next_state))
+    return lambda values, X, lengths: scan(values, X, lengths, values[initial])
 
 
 def gradient(net: Graph, loss: Loss, guarded: bool) -> Callable[..., tuple[Floats, int]]:
     """Backpropagation through time: the dual graph, run from the last row to the first."""
-    scan, initial, add_up = (
-        _state_scan(net),
-        _initial_slots(net),
-        independent_rows.gradient(net, loss, guarded),
-    )
-    trace, _, duals = independent_rows.trace_error(net, loss, guarded)
-    advanced = trace.made_inputs[-len(initial) :]
-    scan_back = kernels.Scan(trace.tape, trace.nodes(advanced), trace.nodes(duals.state))
-    trained_delays, their_weights = np.equal.outer(initial, net.weight_slots).nonzero()
+    trace, error, duals = independent_rows.trace_error(net, loss, guarded)
+    tape, initial, slots = trace.tape, initial_slots(net), net.weight_slots
+    results = trace.nodes([error, *(duals.parameters[slot] for slot in slots)])
+    carried, returned = trace.nodes(trace.next_state), trace.nodes(duals.state)
+    trained = np.flatnonzero(np.isin(initial, slots))
+    their_totals = [1 + slots.tolist().index(slot) for slot in initial[trained].tolist()]
 
-    def run(values: Floats, X: NDArray[Any], Y: NDArray[Any]) -> tuple[Floats, int]:
-        held, _ = scan(values, X, values[initial])
+    @cache
+    def for_one() -> tuple[Scanner, kernels.Scan, kernels.RowTotals]:
+        advanced = trace.nodes(trace.made_inputs[-len(initial) :])
+        scan_back = kernels.Scan(tape, advanced, returned)
+        return state_scanner(net), scan_back, kernels.RowTotals(tape, results)
+
+    @cache
+    def for_many() -> kernels.ScanTotals:
+        return kernels.ScanTotals(tape, len(net.inputs), results, carried, returned)
+
+    def run_one(values: Floats, X: Numbers, Y: Numbers) -> tuple[Floats, Floats, int]:
+        scan, scan_back, add_up = for_one()
+        held, _ = scan(values, X, None, values[initial])
         known, initial_duals = np.hstack([X, held, Y]), np.zeros(len(initial))
         from_next_step, _ = scan_back(values, known[::-1], initial_duals)
         totals, problems = add_up(values, known, from_next_step[::-1])
+        return totals, initial_duals, problems
+
+    def run(values: Floats, X: Numbers, Y: Numbers, lengths: Counts | None) -> tuple[Floats, int]:
+        if lengths is None:
+            parts = [run_one(values, X, Y)]
+        else:
+            starts, (alone, abreast) = lengths.cumsum() - lengths, _apart(lengths)
+            spans = (slice(starts[k], starts[k] + lengths[k]) for k in alone)
+            parts = [run_one(values, X[rows], Y[rows]) for rows in spans]
+            if len(abreast):
+                plan = np.array([lengths, starts, starts])[:, abreast]
+                data = np.asarray(X, float), np.asarray(Y, float)
+                parts.append(for_many()(values, *data, plan, values[initial]))
+        totals, flags = np.zeros(len(results)), 0
         with np.errstate(all="ignore"):
-            np.add.at(totals, 1 + their_weights, initial_duals[trained_delays])
-        return totals, problems
-
-    def run_all(values: Floats, X: Any, Y: Any, lengths: Any) -> tuple[Any, int]:
-        parts = [run(values, X[rows], Y[rows]) for rows in spans(len(X), lengths)]
-        with np.errstate(all="ignore"):
-            return sum(totals for totals, _ in parts), max(flags for _, flags in parts)
-
-    return run_all
-
-
-def jacobian_chain(net: Graph) -> Callable[[Floats, Iterable[NDArray[Any]]], Iterator[Floats]]:
-    """Return a function that turns consecutive blocks of rows into blocks of the Jacobian."""
-    scan, initial, one_step = (
-        _state_scan(net),
-        _initial_slots(net),
-        independent_rows.jacobian(net, "weights", guarded=True),
-    )
-    slots, outputs = net.weight_slots, len(net.outputs)
-
-    def run(values: Floats, blocks: Iterable[NDArray[Any]]) -> Iterator[Floats]:
-        state, state_by_weights = values[initial], np.equal.outer(initial, slots).astype(float)
-        for X in blocks:
-            held, _ = scan(values, X, state)
-            steps, _ = one_step(values, np.hstack([X, held]))
-            chained = np.empty((len(X), outputs * len(slots)))
-            kernels.chain_steps(steps, outputs, state_by_weights, chained)
-            yield chained.reshape(len(X), outputs, len(slots))
+            for some, initial_duals, problems in parts:
+                totals, flags = totals + some, flags | problems
+                if their_totals:
+                    np.add.at(totals, their_totals, initial_duals[trained])
+        return totals, flags
 
     return run
 
 
-def _initial_slots(net: Graph) -> NDArray[np.intp]:
+def initial_slots(net: Graph) -> NDArray[np.intp]:
     return np.array([delay.parameters["initial"].slot for delay in net.delays])
 
 
-def _state_scan(net: Graph) -> kernels.Scan:
+def state_scanner(net: Graph) -> Scanner:
     trace = Trace(net)
-    return kernels.Scan(trace.tape, trace.nodes(trace.state), trace.nodes(trace.next_state))
+    return Scanner(trace, trace.nodes(trace.state), trace.nodes(trace.next_state))
+
+
+def _apart(lengths: Counts) -> tuple[Any, Any]:
+    """Sort the sequences, longest first, and part off those that would leave most lanes empty."""
+    order = np.argsort(-lengths, kind="stable")
+    longest = [*lengths[order[: _STEP_ABREAST + 1]].tolist(), 0][: _STEP_ABREAST + 1]
+    costs = [sum(longest[:k]) + k * _START_ALONE + _STEP_ABREAST * n for k, n in enumerate(longest)]
+    count = costs.index(min(costs))
+    return order[:count], order[count:]

@@ -83,7 +83,7 @@ def _repeated(frames: Any, at: int, tile: Any, place: int) -> Any:
 
 
 @inner
-def _add_dots(squares: Any, strips: Any, frames: Any, size: int, used: int, sums: Any) -> None:
+def add_dots(squares: Any, strips: Any, frames: Any, size: int, used: int, sums: Any) -> None:
     """Add every tile's dot products, over the frames in use, to `sums`."""
     for tile in range(0, len(squares), 8):
         a = b = c = d = zeros(LANES)
@@ -131,6 +131,6 @@ def sum_rows(
                 frame[at] = 0.0
         used += 1
         if used == FRAMES or start + LANES >= len(X):
-            _add_dots(squares, strips, frames, size, used, sums[start // share])
+            add_dots(squares, strips, frames, size, used, sums[start // share])
             used = 0
     return problems

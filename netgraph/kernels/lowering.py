@@ -73,6 +73,7 @@ class Lowering:
         self.terms: list[int] = []
         self.stage_bounds = [0]
         self.register_count = len(self.register)
+        self.handed_on: set[int] = set()  # The registers that the last of several stages is given.
         self._slot: dict[int, int] = {}
 
     def lower(self, stages: Sequence[Sequence[int]]) -> None:
@@ -82,7 +83,8 @@ class Lowering:
             if count and self.uniform[node]:
                 self._place_uniform(node)
         done = set(self.register)
-        self._emit([self._schedule(stage, done) for stage in stages], {*kept, *self.register})
+        steps = [self._schedule(stage, done) for stage in stages]
+        self._emit(steps, {*kept, *self.register}, stages[-1])
 
     def _place_uniform(self, node: int) -> None:
         op, *operands = self.tape.nodes[node]
@@ -170,12 +172,15 @@ class Lowering:
         """Tell whether a node is a sum that can dissolve into its only user."""
         return self._uses[node] == 1 and not self.uniform[node] and self._is_sum(node)
 
-    def _emit(self, stages: list[list[Step]], kept: set[int]) -> None:
+    def _emit(self, stages: list[list[Step]], kept: set[int], last: Sequence[int]) -> None:
         """Write the steps. A register is reused after its last reader, to stay in the cache."""
         register, slot = self.register, self._slot
         last_reader = {node: step for stage in stages for step in stage for node in step.operands}
         free: list[int] = []
         for stage in stages:
+            if stage is stages[-1] and stage is not stages[0]:
+                read = (n for step in stage for n in step.operands if not self.uniform[n])
+                self.handed_on = {register[n] for n in chain(read, last) if n in register}
             for step in stage:
                 op, results, operands, weights = step
                 places = [~slot[n] if self.uniform[n] else register[n] for n in operands]

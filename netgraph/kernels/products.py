@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from netgraph.kernels.lowering import ONES
+from netgraph.kernels.lowering import ONES, Lowering
 from netgraph.tape import Op, Tape
 
 
@@ -30,6 +30,20 @@ def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, i
         if not (uniform and (uniform[a] or uniform[b])):
             return (a, b) if a > b else (b, a)
     return node, ONES
+
+
+def lower_totals(
+    lowering: Lowering, results: Sequence[int], stages: Sequence[Sequence[int]] = ((),)
+) -> Tiles:
+    """Lower the `stages`, with the results' factors in the last, and tile their products."""
+    tape, register = lowering.tape, lowering.register
+    pairs = {
+        owner: factors(tape, node, lowering.uniform)
+        for owner, node in enumerate(results)
+        if tape.constants.get(node) != 0
+    }
+    lowering.lower([*stages[:-1], [*stages[-1], *(n for pair in pairs.values() for n in pair)]])
+    return tile((register[a], register[b], owner) for owner, (a, b) in pairs.items())
 
 
 def tile(products: Iterable[tuple[int, int, int]]) -> Tiles:

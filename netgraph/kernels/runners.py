@@ -14,16 +14,16 @@ from netgraph.kernels import blocks, threads
 from netgraph.kernels.interpreter import pack, scratch_size
 from netgraph.kernels.lanes import LANES
 from netgraph.kernels.lowering import Lowering
-from netgraph.kernels.products import factors, tile
+from netgraph.kernels.products import factors, lower_totals
 from netgraph.tape.recording import Tape
 
 # Work is counted in words of program times rows.
-_WORTH_THREADS = 4_000_000
-_SLAB_WORK = 2_000_000_000  # Between slabs Python runs, so Ctrl-C is heard.
-_SLAB_NUMBERS = 2_000_000  # Data that is not float64 is converted a slab at a time.
+WORTH_THREADS = 4_000_000
+SLAB_WORK = 2_000_000_000  # Between slabs Python runs, so Ctrl-C is heard.
+SLAB_NUMBERS = 2_000_000  # Data that is not float64 is converted a slab at a time.
 
 # A slab's total is the sum of this many shares, in order, however many threads computed them.
-_SHARES = 8
+SHARES = 8
 _GRAIN = blocks.FRAMES * LANES
 
 
@@ -42,7 +42,7 @@ class RowResults:
     def __call__(self, values: Floats, X: NDArray[Any]) -> tuple[Floats, int]:
         """Return the results, and the kernel's flags."""
         out = np.empty((len(X), self._width))
-        if len(X) * len(self._words) < _WORTH_THREADS:
+        if len(X) * len(self._words) < WORTH_THREADS:
             return out, self._run(values, X, out)
         return out, self._share(values, X, out)
 
@@ -67,14 +67,7 @@ class RowTotals:
 
     def __init__(self, tape: Tape, results: Sequence[int]) -> None:
         lowering = Lowering(tape)
-        pairs = {
-            owner: factors(tape, node, lowering.uniform)
-            for owner, node in enumerate(results)
-            if tape.constants.get(node) != 0
-        }
-        lowering.lower([[node for pair in pairs.values() for node in pair]])
-        register = lowering.register
-        tiles = tile((register[a], register[b], owner) for owner, (a, b) in pairs.items())
+        tiles = lower_totals(lowering, results)
         self._words = pack(lowering, tiles.squares, tiles.strips)
         self._constants = np.array(lowering.constants)
         self._scratch = scratch_size(lowering, _GRAIN)
@@ -101,7 +94,7 @@ class RowTotals:
                 sums = np.zeros((shares, len(products)))
                 slab, alone = (
                     partial(work, start, share, sums),
-                    len(X) * len(words) < _WORTH_THREADS,
+                    len(X) * len(words) < WORTH_THREADS,
                 )
                 flags |= slab(0, shares) if alone else threads.split(slab, shares)
                 products += sums.sum(axis=0)
@@ -111,7 +104,7 @@ class RowTotals:
 
 def _slabs(rows: int, columns: int, words: int) -> list[tuple[int, int, int]]:
     """Return each slab's first row, the rows in a share of it, and its number of shares."""
-    most = min(_SLAB_WORK // words, _SLAB_NUMBERS // (columns + 1), rows)
-    share = max(-(-most // (_SHARES * _GRAIN)), 1) * _GRAIN
-    starts = range(0, rows, share * _SHARES)
-    return [(start, share, min(-((start - rows) // share), _SHARES)) for start in starts]
+    most = min(SLAB_WORK // words, SLAB_NUMBERS // (columns + 1), rows)
+    share = max(-(-most // (SHARES * _GRAIN)), 1) * _GRAIN
+    starts = range(0, rows, share * SHARES)
+    return [(start, share, min(-((start - rows) // share), SHARES)) for start in starts]

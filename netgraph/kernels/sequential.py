@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numba import types
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
@@ -107,16 +108,22 @@ def _scan(
     return problems
 
 
-@kernel(RESULTS, INTEGER, RESULTS, RESULTS)
-def chain_steps(steps: Any, outputs: int, carried: Any, out: Any) -> None:
+@kernel(RESULTS, INTEGER, types.boolean[::1], RESULTS, RESULTS, RESULTS)
+def chain_steps(
+    steps: Any, outputs: int, is_first: Any, at_start: Any, carried: Any, out: Any
+) -> None:
     """Chain single steps' Jacobians through time.
 
     A row of `steps` holds the derivatives of (outputs, next state) by (weights, state). `carried`
-    holds those of the state by the weights, and is updated in place.
+    holds those of the state by the weights, and is updated in place. It goes back to `at_start` in
+    the first row of a sequence.
     """
     states, weights = carried.shape
     chained = np.empty((outputs + states, weights))
     for row in range(len(steps)):
+        for state in range(states if is_first[row] else 0):
+            for weight in range(weights):
+                carried[state, weight] = at_start[state, weight]
         for line in range(outputs + states):
             first = line * (weights + states)
             for weight in range(weights):

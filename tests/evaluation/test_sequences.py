@@ -1,12 +1,18 @@
 """Many sequences at once, against a loop over single series and against the unrolled network."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from support import finite_differences, random_network
 
 import netgraph as ng
+import netgraph_models
+from netgraph.evaluation import many_rows, sensitivities
 from netgraph.examples import Examples
+from netgraph.kernels import abreast, threads
 
 
 def recurrent(outputs=2, units=5):
@@ -148,3 +154,91 @@ def test_errors_name_the_sequence_and_the_step():
 def test_sequences_that_do_not_fit_are_refused(X, Y, message):
     with pytest.raises(ValueError, match=message):
         recurrent().gradient(X, Y, "cross-entropy")
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_graphs_in_small_slabs_and_windows(seed, monkeypatch):
+    monkeypatch.setattr(abreast, "SLAB_WORK", 1 if seed % 2 else 10**9)
+    monkeypatch.setattr(abreast, "_STACK_NUMBERS", 1)
+    monkeypatch.setattr(abreast, "_FEWEST_STEPS", 3)
+    monkeypatch.setattr(many_rows, "_BLOCK_NUMBERS", 1)
+    net, lengths = random_network(seed, delays=3), np.random.default_rng(seed).integers(1, 9, 300)
+    X, Y = ragged(lengths, len(net.inputs)), ragged(lengths, len(net.outputs), seed=1)
+    assert_same(net.gradient(X, Y), looped(net, X, Y))
+    for call in (net.predict, net.jacobian):
+        assert_allclose(np.vstack(call(X)), np.vstack([*map(call, X)]), rtol=1e-9, atol=1e-12)
+
+
+def test_the_number_of_threads_changes_no_bit(monkeypatch):
+    monkeypatch.setattr(abreast, "WORTH_THREADS", 0)
+    net, X, results = recurrent(), ragged([1, 2, 3, 5] * 90, 2), set()
+    for count in (1, 2, 3):
+        monkeypatch.setattr(threads, "THREADS", count)
+        results.add(np.hstack([*net.gradient(X, X), *np.vstack(net.predict(X))]).tobytes())
+    assert len(results) == 1
+
+
+def test_a_sequence_that_has_ended_cannot_overflow():
+    net = ng.Network()
+    before = net.add(ng.Delay(1.0))
+    net.connect(net.output("y", ng.Parameter(1.0) * net.input("x") * before), before)
+    X = [np.full((1, 1), 1e100), *np.ones((5, 20, 1))]
+    Y = [np.zeros_like(x) for x in X]
+    assert_same(net.gradient(X, Y), looped(net, X, Y))
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_both_ways_to_the_jacobian_agree(seed, monkeypatch):
+    monkeypatch.setattr(many_rows, "_BLOCK_NUMBERS", 10 ** (seed % 6))
+    X, found = ragged([40, 1, 7], len(random_network(seed).inputs)), []
+    for cost in (0, np.inf):
+        monkeypatch.setattr(sensitivities, "_TANGENT_COST", cost)
+        found.append(np.vstack(random_network(seed, delays=3).jacobian(X)))
+    assert_allclose(*found, rtol=1e-9, atol=1e-12)
+
+
+def line(delays, converter=np.tanh):
+    net = ng.Network()
+    first = last = net.add(ng.Delay())
+    for _ in range(delays - 1):
+        last = net.add(ng.Delay(), last)
+    now = converter(ng.Parameter(0.8) * net.input("x") + ng.Parameter(0.5) * last)
+    net.connect(net.output("y", now), first)
+    return net
+
+
+def test_the_jacobian_of_a_long_line_of_delays_takes_little_memory():
+    net, X = line(800), ragged([820], 1)[0]
+    line(100).jacobian(X[:3])  # Loading the kernels takes memory too.
+    tracemalloc.start()
+    found, peak = net.jacobian(X), tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6
+    assert_allclose(found, finite_differences(net, lambda: net.predict(X)), atol=1e-7)
+
+
+@pytest.mark.parametrize(
+    "converter", [lambda s: np.where(s > 0, np.sqrt(s), s), lambda s: 1 / (1 + np.exp(-s))]
+)
+def test_what_is_not_finite_behind_a_gain_of_zero_does_no_harm(converter):
+    net, X = line(60, converter), np.r_[-2000, np.sin(np.arange(1, 70))]
+    slopes = finite_differences(net, lambda: net.predict(X))
+    assert_allclose(net.jacobian(X), slopes, rtol=1e-5, atol=1e-7)
+    Y = np.ma.array(X, mask=X < -1)
+    slopes = finite_differences(net, lambda: net.gradient(X, Y)[1])
+    assert_allclose(net.hessian(X, Y), slopes, rtol=1e-5, atol=1e-6)
+
+
+@pytest.mark.parametrize("X", [np.ones((8, 3, 2)), ragged([2, 3] * 4, 2)], ids=type)
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda X: ng.OnlineLearner(recurrent()).learn_many(X, X),
+        lambda X: ng.lesson(recurrent(), X, X),
+        lambda X: ng.check_gradients(recurrent(), X),
+        lambda X: netgraph_models.SigmaPiRegressor().fit(X, np.ones(8)),
+    ],
+)
+def test_calls_that_take_one_table_refuse_sequences(call, X):
+    with pytest.raises(ValueError, match="many sequences"):
+        call(X)
