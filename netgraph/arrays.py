@@ -169,6 +169,8 @@ def depth(data: Any) -> int:
 
 def holds_sequences(data: Any) -> bool:
     """Tell whether `data` is a 3-D array, or a list of tables."""
+    if type(data) is np.ndarray and data.dtype.kind == "f":  # The usual case, at once.
+        return data.ndim == 3
     return depth(data) == 3 and (isinstance(data, np.ndarray) or _keys(data) is None)
 
 

@@ -62,7 +62,7 @@ class Examples:
             if X.Y is not None and X.Y.shape[1] != arrays.count(outputs):
                 arrays.as_rows(X.Y, outputs, "Y", maskable=True)
             return X
-        if (type(X) is not np.ndarray or X.ndim != 2) and arrays.holds_sequences(X):
+        if arrays.holds_sequences(X):
             return cls._sequences(X, Y, inputs, outputs, classes, sigma)
         if Y is None:
             return cls(arrays.as_rows(X, inputs, "X"))
@@ -90,7 +90,7 @@ class Examples:
             return self.Y  # type: ignore[no-any-return]
         if loss not in self._tables:
             with self._naming_steps():
-                self._tables = {loss: loss.data(self.Y, self.sigma)}
+                self._tables = {loss: loss.data(self.Y, self.sigma if loss.weighted else None)}
         return self._tables[loss]
 
     def shaped(self, results: Numbers) -> Any:

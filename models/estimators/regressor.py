@@ -121,6 +121,8 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
         inputs, outputs = ng.column_names(X), ng.column_names(y)
         if inputs:
             X = ng.as_rows(X, inputs, "X") if reset else self._matched(X)
+        elif isinstance(X, list) and X and np.ndim(X[0]) == 2:
+            ng.as_rows(X, np.shape(X[0])[1], "X")  # It says why sequences are refused.
         is_series = getattr(y, "ndim", None) == 1 and hasattr(y, "name")
         if is_series and not (inputs and len(X) == 1 < len(y)):
             outputs = [y.name]  # This Series is a column, so its keys name rows.

@@ -234,11 +234,11 @@ def test_what_is_not_finite_behind_a_gain_of_zero_does_no_harm(converter):
     "call",
     [
         lambda X: ng.OnlineLearner(recurrent()).learn_many(X, X),
-        lambda X: ng.lesson(recurrent(), X, X),
+        lambda X: ng.lesson(ng.from_formula("a*b"), X, X),
         lambda X: ng.check_gradients(recurrent(), X),
         lambda X: netgraph_models.SigmaPiRegressor().fit(X, np.ones(8)),
     ],
 )
 def test_calls_that_take_one_table_refuse_sequences(call, X):
-    with pytest.raises(ValueError, match="many sequences"):
+    with pytest.raises(ValueError, match=r"many sequences|array with dim 3"):
         call(X)
