@@ -81,7 +81,7 @@ def _by_tangents(net: Graph) -> Blocks:
     def run(values: Floats, X: Numbers, lengths: Counts, numbers: int) -> Any:
         state = np.tile(values[initial], (weights, 1))
         last = at_start = np.c_[state, np.equal.outer(slots, initial), np.arange(weights)]
-        each_row = outputs * weights + at_start.size // int(lengths.min(initial=len(X) + 1))
+        each_row = outputs * weights + at_start.size // max(int(lengths.min(initial=len(X))), 1)
         for rows, pieces, goes_on in _cut(lengths, max(numbers // (each_row + 1), 1)):
             starts = np.tile(pieces.cumsum() - pieces, weights)
             for guarded in (False, True):

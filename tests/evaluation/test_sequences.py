@@ -242,3 +242,13 @@ def test_what_is_not_finite_behind_a_gain_of_zero_does_no_harm(converter):
 def test_calls_that_take_one_table_refuse_sequences(call, X):
     with pytest.raises(ValueError, match=r"many sequences|array with dim 3"):
         call(X)
+
+
+@pytest.mark.parametrize("delays", [2, 60])
+def test_a_jacobian_may_have_no_rows_or_no_weights(delays):
+    net = line(delays)
+    assert net.jacobian(np.zeros((0, 1))).shape == (0, 1, 2)
+    assert net.jacobian(np.zeros((0, 3, 1))).shape == (0, 3, 1, 2)
+    for parameter in net.parameters.values():
+        parameter.frozen = True
+    assert net.jacobian(np.zeros((2, 3, 1))).shape == (2, 3, 1, 0)
