@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+import numpy as np
+
 import netgraph as ng
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
@@ -55,6 +57,16 @@ def recurrent() -> ng.Network:
     return net
 
 
+def derivative() -> ng.Network:
+    """A neuron with its first two derivatives, each from a dual graph inside the network."""
+    net = ng.Network()
+    x = net.input("x")
+    u = net.output("u", np.tanh(ng.Parameter(0.5, "w") * x + ng.Parameter(0.1, "b")))
+    slope = net.output("slope", net.derivative(u, x))
+    net.output("curvature", net.derivative(slope, x))
+    return net
+
+
 def walked(net: ng.Network, x: list[float], target: float) -> ng.Network:
     net.backward(net.forward(x) - target)
     return net
@@ -72,6 +84,7 @@ def gallery() -> dict[str, Diagram]:
     pictures = {
         "duality": ng.draw(walked(duality(), [3], 1), "both", numbers=True),
         "sigma-pi-both": ng.draw(sigma_pi, "both", numbers=False),
+        "derivative": ng.draw(derivative()),
         "custom": ng.draw(custom(), "both"),
         "recurrent": ng.draw(recurrent(), "both", numbers=False),
         "neurons": ng.draw(patterned(build_perceptron([2, 7, 7, 2]))),

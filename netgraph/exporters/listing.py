@@ -10,7 +10,7 @@ from netgraph.elements import TNetElement
 from netgraph.elements.group import GroupKind
 from netgraph.exporters.lines import as_line
 from netgraph.exporters.terms import Terms
-from netgraph.exporters.zeros import PrunedTape
+from netgraph.exporters.tidying import TidyTape
 from netgraph.network import Network
 from netgraph.tape import Op
 from netgraph.trace import Trace
@@ -35,7 +35,7 @@ class Listing:
                 "a fitted estimator has one in .network_, and a learner in .network"
             )
         net.require_outputs()
-        self.net, trace = net, Trace(net, "all", PrunedTape())
+        self.net, trace = net, Trace(net, "all", TidyTape())
         self._tape = trace.tape
         self._nodes = {e: trace.walk.signal(e).node for e in trace.walk.route.order}
         self._elements = list(self._nodes)

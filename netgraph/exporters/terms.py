@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Container, Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 from netgraph.tape import Op, Tape
@@ -28,6 +30,10 @@ class Term(NamedTuple):
     operands: tuple[int, ...]
     node: int  # The node of the tape that it came from.
     value: float = 0.0  # Of a constant.
+
+
+def _is_exact(a: float, b: float) -> bool:
+    return math.isfinite(a * b) and Fraction(a) * Fraction(b) == a * b
 
 
 class Terms:
@@ -111,7 +117,15 @@ class Terms:
             op, *rest = tape.nodes[other]
             if op is Op.DIV and tape.constants.get(rest[0]) == 1 and self._dissolves(other):
                 return self._new("div", node, place(factor), place(rest[1]))
-        return self._new("mul", node, *map(place, (b, a) if b in tape.constants else (a, b)))
+        a, b = (b, a) if b in tape.constants else (a, b)
+        outer, inner = tape.constants.get(a, math.nan), self._terms[self._places[b]]
+        if inner.op == "mul" and self._uses[b] == 1 and b not in self._landmarks:
+            number, scaled = self._terms[inner.operands[0]], inner.operands[1]
+            if number.op == "constant" and _is_exact(outer, number.value):  # 3·(2·x) is 6·x.
+                if (value := outer * number.value) == -1:
+                    return self._new("neg", node, scaled)
+                return self._new("mul", node, self._new("constant", node, value=value), scaled)
+        return self._new("mul", node, place(a), place(b))
 
     def _choice(self, node: int, condition: int, yes: int, no: int) -> int:
         tape, place = self._tape, self._place

@@ -10,7 +10,17 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from netgraph.elements import Delay, Output, Parameter, ReLU, Signal, Summator, Synapse, TNetElement
+from netgraph.elements import (
+    Bias,
+    Delay,
+    Output,
+    Parameter,
+    ReLU,
+    Signal,
+    Summator,
+    Synapse,
+    TNetElement,
+)
 from netgraph.elements.arithmetic import build
 from netgraph.elements.choices import Selector
 from netgraph.elements.expression import Expression, parts
@@ -42,45 +52,46 @@ def add_derivatives(
     place = {x: at for at, x in enumerate([*outside, *between])}
     signals = [Expression.of(x) for x in place]
 
-    owners: dict[int, TNetElement] = {}  # By an expression's serial number, whose BAction made it.
+    gains: dict[int, str] = {}  # By an expression's serial number, the gain that it is a part of.
     selected = (s for e in between if isinstance(e, Selector) for s in e.Prev if s in between)
     optional = reached(selected, lambda element: (s for s in element.Prev if s in between))
     actors: dict[Variable, Any] = {
-        e: _Builder(e, signals[place[e]], owners, e in optional) for e in between
+        e: _Builder(e, signals[place[e]], gains, e in optional) for e in between
     }
     places = [[place[x] for x in some] for some in reads]
     steps = [(actors[e], picker(some), place[e]) for e, some in zip(between, places, strict=True)]
     way = plan_back(steps, places, [place[y]], len(outside))
-    duals = [1.0] + [0.0] * way.arcs
+    seed = Expression.of(1.0)  # It becomes an element, so that the dual signal has a visible start.
+    duals = [seed] + [0.0] * way.arcs
     walk.backward(way.steps, signals, duals, lambda dual: dual)
     ends = way.leaving(duals)
     results = [actors[x].BIn if x in between else ends[place[x]] for x in variables]
 
+    labels = [f"{_numerator(net, y)}/∂{_called(net, x)}" for x in variables]
+    needed = parts(results)
     with net.all_or_nothing(), net.group(net.free_name("dual"), GroupKind.DUAL) as dual:
-        for part in parts(results):
-            owner = owners.get(part.serial)
-            gain = None if owner is None or isinstance(owner, Synapse) else _origin(owner)
+        for part in needed:
+            if part is seed:
+                seed.built = net.add(Bias(Parameter(1.0, frozen=True)))
+            gain = _gain_of(part, gains)
             with net.group(f"{dual.name}.{gain}", GroupKind.GAIN) if gain else nullcontext():
                 build(net, part)
-        names = (f"{dual.name}.∂{_called(net, y)}/∂{_called(net, x)}" for x in variables)
-        return [
-            net.add(Summator(name=unused(name, net)), result)
-            for name, result in zip(names, results, strict=True)
+        added: list[TNetElement] = [
+            net.add(Summator(name=unused(f"{dual.name}.{label}", net)), result)
+            for label, result in zip(labels, results, strict=True)
         ]
+    for part in needed:
+        part.built = None  # A chain of sums becomes one summator only if nothing holds its links.
+    return added
 
 
 class _Builder:
-    """Acts for an element in the walk, and notes which expressions its BAction makes."""
+    """Acts for an element in the walk, and notes which expressions make up its gain."""
 
     def __init__(
-        self, element: TNetElement, signal: Signal, owners: dict[int, TNetElement], optional: bool
+        self, element: TNetElement, signal: Signal, gains: dict[int, str], optional: bool
     ) -> None:
-        self._element, self._signal, self._owners, self._optional = (
-            element,
-            signal,
-            owners,
-            optional,
-        )
+        self._element, self._signal, self._gains, self._optional = element, signal, gains, optional
         self.BIn: Signal = 0.0
 
     def BAction(self, dual: Signal, *values: Signal) -> Sequence[Signal]:
@@ -97,8 +108,11 @@ class _Builder:
         for at in range(safe, len(sent) * self._optional):
             if type(sent[at]) is Expression and sent[at] is not dual:
                 sent[at] = Expression("guard", dual, sent[at])
-        for part in parts(sent, lambda part: part.serial <= dual.serial):
-            self._owners[part.serial] = element
+        # The dual of a gain is one gain again, with the sums between its elements.
+        outer = element.enclosing(GroupKind.GAIN)
+        for part in parts([dual, *sent], lambda part: part.serial in self._gains):
+            is_own = part.serial > dual.serial and not isinstance(element, Synapse)
+            self._gains[part.serial] = outer.name if outer else element.name * is_own
         return [self.BIn if signal is dual else signal for signal in sent]
 
 
@@ -119,10 +133,21 @@ def _between(
     return dict.fromkeys(ordered({e: e.Prev for e in reversed(upstream) if e in found}))
 
 
-def _origin(element: TNetElement) -> str:
-    """The dual of a gain is one gain again, however many elements it has."""
-    gain = element.enclosing(GroupKind.GAIN)
-    return gain.name if gain else element.name
+def _gain_of(part: Expression, gains: dict[int, str]) -> str:
+    """Where a gain sends two signals to one source, as that of x·x does, it adds them itself."""
+    if part.function == "add" and not gains.get(part.serial):
+        first, second = (gains.get(getattr(each, "serial", -1), "") for each in part.operands)
+        gains[part.serial] = first * (first == second)
+    return gains.get(part.serial, "")
+
+
+def _numerator(net: Assembly, y: TNetElement) -> str:
+    """Return ∂y or, if y is ∂u/∂x, just that: the next derivative is then ∂u/∂x/∂t."""
+    source = y.Prev[0] if isinstance(y, Output) else y
+    dual = source.enclosing(GroupKind.DUAL)
+    if dual and source.name.startswith(f"{dual.name}.∂"):
+        return source.name.removeprefix(f"{dual.name}.")
+    return f"∂{_called(net, y)}"
 
 
 def _called(net: Assembly, x: Variable) -> str:

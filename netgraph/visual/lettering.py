@@ -13,7 +13,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 _WIDTHS = {
     **dict.fromkeys(" .,:;'|!iljtfI/′·", 0.28),
     **dict.fromkeys("r()[]-", 0.34),
-    **dict.fromkeys("cksvxyz", 0.51),
+    **dict.fromkeys("cksvxyz″‴", 0.51),
     **dict.fromkeys("₀₁₂₃₄₅₆₇₈₉⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", 0.42),
     **dict.fromkeys("mwMW%@…", 0.88),
 }

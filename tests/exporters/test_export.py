@@ -40,7 +40,8 @@ def run_text(net, X, folder):
 
 def run_sympy(net, X, folder):
     result = ng.formula(net)
-    function = sympy.lambdify(list(result.symbols.values()), list(result.values()), "numpy")
+    symbols, parts = list(result.symbols.values()), list(result.parts.items())
+    function = sympy.lambdify(symbols, list(result.values()), "numpy", cse=lambda y: (parts, y))
     with np.errstate(all="ignore"):
         return np.array([function(*row) for row in X], dtype=float)
 
@@ -584,3 +585,71 @@ def test_onnx_treats_nan_and_infinity_as_numpy_does(function, c, tmp_path):
         expected = function(X, c)
     result = run_onnx(single(Anything(lambda x: function(x, c))), X, tmp_path)
     np.testing.assert_allclose(result, expected, rtol=2e-15)
+
+
+def with_derivatives(net, orders=3):
+    slope = net.outputs[0]
+    for order in range(orders):
+        slope = net.output(f"d{order + 1}", net.derivative(slope, net.inputs[0]))
+    return net
+
+
+def every_class():
+    """An output for each built-in class of element, and for its slope."""
+    net = ng.Network()
+    x, z = net.input("x"), net.input("z")
+    for (name, is_built_in), cls in list(ng.TNetElement.classes.items()):
+        lacking = name in ("Delay", "Arctan", "Arcsin", "Arccos", "Erf")  # ONNX refuses these.
+        if is_built_in and not (cls.__abstractmethods__ or lacking or cls in ng.Input.__mro__):
+            element = cls()
+            y = net.add(element, *[x, z, x * z][: int(np.clip(2, *element.source_range))])
+            net.output(f"y{name}", y), net.output(f"d{name}", net.derivative(y, x))
+    return net
+
+
+@every_format
+def test_every_class_of_element_exports_with_its_slope(run, tmp_path):
+    assert_same(run, every_class(), [[0.3, 0.6], [0.8, 0.1], [0.5, 0.5]], tmp_path)
+
+
+@every_format
+@pytest.mark.parametrize(
+    "text",
+    [
+        "tanh(0.5*x + 1)*sigmoid(x)/(2 + x*x)",
+        "where(x > 0, tanh(2*sqrt(x)), x*x)",
+        "max(x**3, sin(x)) + relu(x)**2",
+        "where(x < 1, where(x > 0, log(x), x), exp(x))",
+    ],
+)
+def test_three_derivatives_export(text, run, tmp_path):
+    net = with_derivatives(ng.from_formula(text))
+    assert_same(run, net, [[-1.5], [-0.4], [0.3], [2.0]], tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("x**3", ["d1 = 3*x**2", "d2 = 6*x"]),
+        ("x*x", ["d1 = 2*x", "d2 = 2"]),
+        ("tanh(0.5*x)", ["d1 = 0.5*(1 - tanh1**2)"]),
+        ("sin(x)/x", ["d1 = -divider1/x + cos(x)/x"]),
+        ("sqrt(x)", ["d1 = where(x == 0, 0, 0.5*x**(-0.5))"]),
+    ],
+)
+def test_simple_derivatives_read_as_a_person_would_write_them(text, lines):
+    net = with_derivatives(ng.from_formula(text), len(lines))
+    assert source(net, ".txt").splitlines()[-len(lines) :] == lines
+
+
+@every_format
+def test_joined_conditions_export(run, tmp_path):
+    net = ng.Network()
+    x = net.input("x")
+    net.output("y", np.where((x > 0) & (x < 1) | ~(x > -1), np.log(x * x), np.exp(x)))
+    assert_same(run, with_derivatives(net, 1), [[-1.5], [-0.4], [0.3], [2.0]], tmp_path)
+
+
+def test_latex_knows_every_class_and_a_guarded_derivative(tmp_path):
+    require_latex_compiles(every_class(), tmp_path)
+    require_latex_compiles(with_derivatives(ng.from_formula("where(x > 0, log(x), x)")), tmp_path)

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from typing import Any
 
 import sympy
 from sympy.codegen import cfunctions
+from sympy.functions.elementary.piecewise import ExprCondPair
 
 from netgraph.exporters.identifiers import distinct_symbols
 from netgraph.exporters.listing import Listing
@@ -98,7 +100,11 @@ def _product(*factors: Any) -> Any:
     """Gather the numbers in front, and leave a·(x − mean) as it is."""
     flat = [inner for factor in factors for inner in sympy.Mul.make_args(factor)]
     number = math.prod(factor for factor in flat if factor.is_Number)
-    rest = [factor for factor in flat if not factor.is_Number]
+    powers: Counter[tuple[Any, bool]] = Counter()  # x·x is x², but x/x stays: it can be NaN.
+    for factor in (factor for factor in flat if not factor.is_Number):
+        base, exponent = factor.args if factor.is_Pow and factor.exp.is_Integer else (factor, 1)
+        powers[base, int(exponent) > 0] += int(exponent)
+    rest = [x if n == 1 else sympy.Pow(x, n, evaluate=False) for (x, _), n in powers.items()]
     return sympy.Mul(*[number][: number != 1], *rest, evaluate=False)
 
 
@@ -113,4 +119,9 @@ def _node(name: str, *operands: Any) -> Any:
     """Apply a function, and stop SymPy from rewriting exp(x − 1000) to 5e-435·exp(x)."""
     if name in ("Add", "Mul"):
         return _sum(*operands) if name == "Add" else _product(*operands)
+    if (
+        name == "Piecewise"
+    ):  # Given a choice inside a condition, SymPy tries to solve it, and fails.
+        pairs = (sympy.Basic.__new__(ExprCondPair, *map(sympy.S, pair)) for pair in operands)
+        return sympy.Basic.__new__(sympy.Piecewise, *pairs)
     return getattr(sympy if hasattr(sympy, name) else cfunctions, name)(*operands, evaluate=False)

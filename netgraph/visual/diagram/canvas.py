@@ -16,6 +16,7 @@ from netgraph.visual.lettering import literal
 FONT = "Arial,Liberation Sans,sans-serif"
 ARROW = 7.5
 DOT = 7
+POINT = 12  # The depth of a pointed side.
 _RADIUS = 7.0
 _SHAPES: dict[str, dict[str, str]] = {
     "pill": {"shape": "box", "style": "rounded"},
@@ -59,8 +60,8 @@ class Canvas:
         self, id: str, shape: str, centre: Point, size: Point, text: str = "", **look: Any
     ) -> None:
         form = {"shape": shape} | _SHAPES.get(shape, {})
-        if form["shape"] == "cds":  # Graphviz fills only two thirds of this shape's height.
-            size = size[0], size[1] * 1.5
+        if form["shape"] == "cds":  # Graphviz leaves some of this shape's height empty.
+            size = size[0], size[1] + min(size[1] / 2, POINT)
         styles = ["filled", form.pop("style", ""), look.pop("style", "")]
         self.dot.node(
             id,
@@ -123,6 +124,7 @@ def border(shape: str, size: Point, centre: Point, outside: Point) -> Point:
     dx, dy = (2 * abs(b - a) / length / s for a, b, s in zip(centre, outside, size, strict=True))
     square, round_ = max(dx, dy), _length((0, 0), (dx, dy))
     norms = {"circle": round_, "dot": round_, "diamond": dx + dy, "slanted": max(dx * 1.2, dy)}
+    norms |= {"ellipse": round_, "trapezium": max(dx * 1.15, dy)}
     norms["octagon"] = max(square, (dx + dy) * 0.71)
     return towards(centre, outside, 1 / (norms.get(shape, square) or 1))
 

@@ -9,8 +9,9 @@ from operator import le
 
 from netgraph.network import Network
 from netgraph.visual.diagram.canvas import Canvas
-from netgraph.visual.diagram.folding import Sketch, as_elements, as_layers, as_neurons
+from netgraph.visual.diagram.folding import Sketch, as_elements, as_neurons
 from netgraph.visual.diagram.glyphs import INK
+from netgraph.visual.diagram.layering import as_layers
 from netgraph.visual.diagram.legend import Legend
 from netgraph.visual.diagram.panel import WIRE, Panel
 from netgraph.visual.diagram.rendering import Diagram
@@ -149,16 +150,16 @@ def _panel(net: Network, detail: str, shown: dict[str, set[str]], room: bool) ->
         return Panel(net, sketch, shown, room)
 
     if detail in ("elements", "neurons"):
-        sketch = as_elements(net, fold_scaling=False) if detail == "elements" else as_neurons(net)
+        sketch = as_elements(net, fold_blocks=False) if detail == "elements" else as_neurons(net)
         try:
             return within(sketch, MAX_NODES, MAX_ARCS)
         except TooLargeError as error:
             advice = f"is too large for detail={detail!r}: {error}; detail='auto' folds it"
             raise TooLargeError(f"the network {advice}") from None
     neurons = as_neurons(net)
-    for sketch in (as_elements(net, fold_scaling=True), neurons) if detail == "auto" else ():
+    for sketch in (as_elements(net, fold_blocks=True), neurons) if detail == "auto" else ():
         with suppress(TooLargeError):
             panel = within(sketch, *_READABLE[sketch.detail])
             if all(map(le, panel.size, _READABLE_SIZE[sketch.detail])):
                 return panel
-    return Panel(net, as_layers(neurons), shown, room)
+    return Panel(net, as_layers(net, neurons), shown, room)

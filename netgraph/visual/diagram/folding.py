@@ -1,9 +1,9 @@
-"""What a picture shows at each level of detail: elements, neurons or layers."""
+"""What a picture shows at the two finer levels of detail: elements and neurons."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping
+import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ import networkx as nx
 from netgraph.elements import (
     Bias,
     Converter,
-    Delay,
     Input,
     Output,
     Parameter,
@@ -22,10 +21,10 @@ from netgraph.elements import (
 )
 from netgraph.elements.group import Group, GroupKind
 from netgraph.graph.wiring import Graph
-from netgraph.visual.layout.ranking import earliest_columns, without_loops
+from netgraph.visual.diagram.derivatives import is_tap
 
-_LAYER_COUNTS = 8, 6, 4  # Layers are merged until there are this few, and few arcs between them.
-_MOST_LAYER_ARCS = 16
+SOFTMAX = "softmax"
+Keys = dict[TNetElement, tuple[str, Hashable]]  # The kind of an element's unit, and whose it is.
 
 
 @dataclass(eq=False)
@@ -33,18 +32,19 @@ class Unit:
     """One node of a picture: an element, or several folded together."""
 
     id: str
-    kind: str  # "element", or a GroupKind.
+    kind: str  # "element", SOFTMAX or a GroupKind.
     elements: list[TNetElement]
     frames: tuple[Group, ...] = ()
     name: str = ""
+    group: Group | None = None  # The one that it folds.
     parts: list[Unit] = field(default_factory=list)  # The units that a layer folds.
 
     @property
-    def exit(self) -> TNetElement:
-        """The element whose signal is the unit's."""
+    def exits(self) -> list[TNetElement]:
+        """The elements whose signals are the unit's."""
         inside = set(self.elements)
-        leaving = (e for e in reversed(self.elements) if not inside.issuperset(e.Next))
-        return next(leaving, self.elements[-1])
+        leaving = [e for e in self.elements if any(c not in inside for c in _fed(e))]
+        return leaving or self.elements[-1:]
 
 
 @dataclass(eq=False)
@@ -57,6 +57,8 @@ class Link:
     place: int = 0  # Among the sources of the head.
     weight: Parameter | None = None
     count: int = 1
+    source: TNetElement | None = None  # Whose signal it carries, if only one's.
+    is_tap: bool = False
 
 
 class Sketch(NamedTuple):
@@ -65,85 +67,56 @@ class Sketch(NamedTuple):
     links: list[Link]
 
 
-def as_elements(net: Graph, fold_scaling: bool) -> Sketch:
-    """One unit for each element, but for each column's scaling if that is folded."""
-    keys = _scaling_keys(net) if fold_scaling else {}
-    return _sketch(net, "elements", keys)
+def as_elements(net: Graph, fold_blocks: bool) -> Sketch:
+    """One unit for each element, or else for each gain, softmax and column's scaling."""
+    return _sketch(net, "elements", _block_keys(net) if fold_blocks else {})
 
 
 def as_neurons(net: Graph) -> Sketch:
     """One unit for each neuron, whether it is a group or only looks like one."""
-    keys = _scaling_keys(net)
+    keys = _block_keys(net)
     for element in net.elements:
         if element not in keys and (group := element.enclosing(GroupKind.NEURON)):
             keys[element] = "neuron", group
     # A summator joins the converter that it feeds; then synapses and biases join their consumer.
-    grouped = set(keys)
+    # In a dual graph, a gain stands for the converter.
+    grouped = {*keys, *filter(_is_seed, net.elements)}
     for joiners, hosts in (Summator, Converter), ((Synapse, Bias), (Summator, Converter)):
         for element in net.elements:
-            if isinstance(element, joiners) and element not in grouped and len(element.Next) == 1:
-                (host,) = element.Next
-                if isinstance(host, hosts) and host not in grouped and host.group is element.group:
+            if isinstance(element, joiners) and element not in grouped and (fed := _fed(element)):
+                host = fed[0]
+                if host in keys and keys[host][0] == GroupKind.GAIN:
+                    if all(keys.get(other) == keys[host] for other in fed):
+                        keys[element] = keys[host]
+                elif (
+                    len(fed) == 1
+                    and isinstance(host, hosts)
+                    and host not in grouped
+                    and host.group is element.group
+                ):
                     keys[element] = keys.setdefault(host, ("neuron", host))
     return _sketch(net, "neurons", keys)
 
 
-def as_layers(neurons: Sketch) -> Sketch:
-    """One unit for each layer. Where no group tells, a layer is the neurons at one depth."""
-    depth = _depths(neurons)
-    layers: dict[Hashable, list[Unit]] = defaultdict(list)
-    for unit in sorted(neurons.units, key=depth.__getitem__):
-        element = unit.elements[0]
-        if isinstance(element, (Input, Output)):
-            layers["inputs" if isinstance(element, Input) else "outputs"].append(unit)
-        else:
-            group = element.enclosing(GroupKind.SCALING) or element.enclosing(GroupKind.LAYER)
-            layers[group or depth[unit]].append(unit)
-
-    for count in _LAYER_COUNTS:
-        sketch = _merged(neurons, layers, count)
-        if len(sketch.links) <= _MOST_LAYER_ARCS:
-            break
-    return sketch
+def is_softmax(group: Group) -> bool:
+    return bool(re.fullmatch(r"(.*\.)?softmax\d[][\d′]*", group.name))
 
 
-def _merged(neurons: Sketch, layers: dict[Hashable, list[Unit]], count: int) -> Sketch:
-    """Merge neighbouring layers until at most `count` stand between the inputs and outputs."""
-    inputs, outputs = layers.get("inputs", []), layers.get("outputs", [])
-    inner = [(key, parts) for key, parts in layers.items() if key not in ("inputs", "outputs")]
-    size = -(-len(inner) // count) or 1
-    named = [("inputs", inputs)]
-    for start in range(0, len(inner), size):
-        band = inner[start : start + size]
-        first, last = band[0][0], band[-1][0]
-        name = f"depth {start + 1}" + f"–{start + len(band)}" * (len(band) > 1)
-        if isinstance(first, Group) and isinstance(last, Group):
-            name = first.name + f" … {last.name}" * (len(band) > 1)
-        named.append((name, [unit for _, parts in band for unit in parts]))
-    named.append(("outputs", outputs))
-
-    units = [
-        Unit(f"l{k}", "layer", [e for part in parts for e in part.elements], (), name, parts)
-        for k, (name, parts) in enumerate(named)
-        if parts
-    ]
-    layer_of = {part: unit for unit in units for part in unit.parts}
-    links: dict[tuple[Unit, Unit], Link] = {}
-    for link in neurons.links:
-        tail, head = layer_of[link.tail], layer_of[link.head]
-        if tail is not head:
-            links.setdefault((tail, head), Link(f"{tail.id}-{head.id}", tail, head, count=0))
-            links[tail, head].count += 1
-    return Sketch("layers", units, list(links.values()))
+def _fed(element: TNetElement) -> list[TNetElement]:
+    return [consumer for consumer in element.Next if not is_tap(element, consumer)]
 
 
-def _depths(sketch: Sketch) -> dict[Unit, int]:
-    delays = {unit for unit in sketch.units if isinstance(unit.elements[0], Delay)}
-    arcs = [(link.tail, link.head) for link in sketch.links]
-    return earliest_columns(without_loops(sketch.units, arcs, delays), {}, {})
+def _block_keys(net: Graph) -> Keys:
+    """Fold what the library built as one thing."""
+    keys = _scaling_keys(net)
+    for group in net.groups.values():
+        if group.kind == GroupKind.GAIN or is_softmax(group):
+            kind = GroupKind.GAIN if group.kind == GroupKind.GAIN else SOFTMAX
+            keys |= dict.fromkeys(group.elements, (kind, group))
+    return keys
 
 
-def _scaling_keys(net: Graph) -> dict[TNetElement, tuple[str, Hashable]]:
+def _scaling_keys(net: Graph) -> Keys:
     """Give one key to the connected elements of scaling groups: those of one column."""
     scaling = {e: group for e in net.elements if (group := e.enclosing(GroupKind.SCALING))}
     columns = nx.utils.UnionFind(scaling)
@@ -153,7 +126,7 @@ def _scaling_keys(net: Graph) -> dict[TNetElement, tuple[str, Hashable]]:
     return {element: (GroupKind.SCALING, columns[element]) for element in scaling}
 
 
-def _sketch(net: Graph, detail: str, keys: Mapping[TNetElement, tuple[str, Hashable]]) -> Sketch:
+def _sketch(net: Graph, detail: str, keys: Keys) -> Sketch:
     units: dict[Hashable, Unit] = {}
     unit_of = {}
     for number, element in enumerate(net.elements):
@@ -163,22 +136,43 @@ def _sketch(net: Graph, detail: str, keys: Mapping[TNetElement, tuple[str, Hasha
         )
         if key not in units:
             frames = element.group.path if element.group else ()
-            name = ""
+            name, folded = "", None
             if isinstance(owner, Group):
-                frames, name = owner.path[:-1], owner.name
+                frames, name, folded = owner.path[:-1], owner.name, owner
             if kind == GroupKind.SCALING:
                 frames = tuple(group for group in frames if group.kind != kind)
-            units[key] = Unit(f"{kind[0]}{number}", kind, [], frames, name)
+            units[key] = Unit(f"{kind[0]}{number}", kind, [], frames, name, folded)
         unit_of[element] = units[key]
         units[key].elements.append(element)
 
-    links = []
+    links: dict[Hashable, Link] = {}
     for number, element in enumerate(net.elements):
         head = unit_of[element]
         for place, source in enumerate(element.Prev):
             tail = unit_of[source]
             if tail is not head or head.kind == "element":
-                folded = [e for e in (element, source) if unit_of[e].kind == "neuron"]
-                weights = (e.parameters["weight"] for e in folded if isinstance(e, Synapse))
-                links.append(Link(f"a{number}-{place}", tail, head, place, next(weights, None)))
-    return Sketch(detail, list(units.values()), links)
+                tap = is_tap(source, element)
+                weights = (
+                    e.parameters["weight"]
+                    for e in (element, source)
+                    if isinstance(e, Synapse) and not tap and _shows_as_arc(e, unit_of[e])
+                )
+                link = Link(
+                    f"a{number}-{place}", tail, head, place, next(weights, None), 1, source, tap
+                )
+                # A gain or a softmax may read one signal many times, and needs it once.
+                is_block = head.kind in (GroupKind.GAIN, SOFTMAX) and not link.weight
+                if not (is_block and tap and _is_seed(source)):  # A factor of 1 sets nothing.
+                    links.setdefault((source, head) if is_block else link, link)
+    return Sketch(detail, list(units.values()), list(links.values()))
+
+
+def _is_seed(element: TNetElement) -> bool:
+    """Whether it is the 1 from which a dual graph starts."""
+    return element.group is not None and element.group.kind == GroupKind.DUAL and not element.Prev
+
+
+def _shows_as_arc(synapse: Synapse, unit: Unit) -> bool:
+    return unit.kind == "neuron" or (
+        unit.kind == GroupKind.GAIN and synapse.group is not unit.group
+    )

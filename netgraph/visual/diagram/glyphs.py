@@ -20,21 +20,27 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
-from netgraph.elements.group import GroupKind
-from netgraph.graph.dual import DUALITY, role_of
+from netgraph.elements.choices import And, Equal, Extreme, NotEqual, Or, Switch
+from netgraph.elements.functions import Hypot, LogAddExp
+from netgraph.elements.group import Group, GroupKind
+from netgraph.elements.links import Divider
 from netgraph.graph.wiring import Graph
-from netgraph.visual.diagram.folding import Link, Unit
+from netgraph.visual.diagram.derivatives import dual_title, fraction, origin, result_of
+from netgraph.visual.diagram.folding import SOFTMAX, Link, Unit
 from netgraph.visual.diagram.naming import (
     activation,
     given_name,
+    group_title,
     is_implied,
     naming_group,
     primed,
     short_name,
     signal_name,
     symbol_of,
+    without_copy_marks,
 )
 from netgraph.visual.lettering import counted, figure, printable, text_width, typeset
+from netgraph.visual.roles import COUNTERPARTS, kind_of
 
 INK, MUTED, SIGNAL, DUAL, GRADIENT = "#222b36", "#5b6573", "#0b62a4", "#b5400a", "#7b2d8b"
 SYMBOL_SIZE, NOTE_SIZE, LINE = 13, 11, 13
@@ -56,8 +62,13 @@ STYLES: dict[str, Style] = {
     "summator": Style("#f9e97a", "circle", "summator"),
     "branch point": Style("#f9e97a", "dot", "branch point"),
     "converter": Style("#9fdcc4", "box", "converter"),
-    "gain": Style("#9fdcc4", "right", "gain"),
+    "gain": Style("#9fdcc4", "right", "gain: the dual signal times a slope"),
+    "result": Style("#f9e97a", "pill", "derivative"),
     "multiplier": Style("#f6b779", "diamond", "multiplier"),
+    "divider": Style("#f6b779", "diamond", "divider"),
+    "selector": Style("#d3cdf2", "trapezium", "selector: passes one signal on"),
+    "comparison": Style("#ffffff", "ellipse", "comparison: 1 if true, else 0"),
+    SOFTMAX: Style("#9fdcc4", "stack", "softmax: shares that sum to 1"),
     "delay": Style("#e6bcd5", "square", "delay"),
     "advance": Style("#e6bcd5", "square", "advance"),
     "other": Style("#d3cdf2", "octagon", "other element"),
@@ -70,12 +81,33 @@ _DUAL_MEANINGS = {  # For the kinds that keep their shape, but not their work.
     "terminal": "derivative of the error E",
     "synapse": "synapse: the same gain",
     "multiplier": "multiplier: a gain by the other factors",
+    "divider": "divider: a gain on each arc",
+    "selector": "selector: back to the chosen source",
+    "comparison": "comparison: nothing goes back",
+    SOFTMAX: "softmax: a gain by each derivative",
+    "gain": "the same gain; its taps get its slope",
+    "result": "derivative: passes it on",
     "other": "gain by each derivative",
     "neuron": "neuron: a sum, then a gain",
 }
-_BARE_SYMBOLS = {"branch point": "", "advance": "z⁺¹"}  # Any other symbol gets a prime.
-FIXED_SIZES = {"summator": 30, "multiplier": 40, "delay": 30}
-_MARGINS = {"synapse": 20, "bias": 24, "converter": 22, GroupKind.SCALING: 20}
+_BARE_SYMBOLS = {
+    "branch point": "",
+    "advance": "z⁺¹",
+    "comparison": "0",
+    "divider": "÷′",
+}  # Others get a prime.
+_SYMMETRIC = Summator, Extreme, Equal, NotEqual, And, Or, Hypot, LogAddExp
+PORT = 12  # Between the wires at one side of a gain or a softmax.
+FIXED_SIZES = {"summator": 30, "multiplier": 40, "divider": 40, "delay": 30}
+_MARGINS = {
+    "gain": 26,
+    "selector": 28,
+    "comparison": 24,
+    "synapse": 20,
+    "bias": 24,
+    "converter": 22,
+    GroupKind.SCALING: 20,
+}
 
 
 class Note(NamedTuple):
@@ -96,6 +128,7 @@ class Glyph:
     above: list[Note] = field(default_factory=list)
     below: list[Note] = field(default_factory=list)
     least_width: int = 36
+    ports: int = 1
 
     @property
     def size(self) -> tuple[int, int]:
@@ -103,41 +136,69 @@ class Glyph:
             return FIXED_SIZES[self.kind], FIXED_SIZES[self.kind]
         width = text_width(self.text, SYMBOL_SIZE) + _MARGINS.get(self.kind, 18)
         lines = self.text.count("\n")
-        return max(width, self.least_width), (24 + 16 * lines + 12 * (self.kind == "layer"))
+        height = 24 + 16 * lines + 12 * (self.kind == "layer")
+        return max(width, self.least_width), max(height, PORT * self.ports)
 
 
 class Labeller:
     """Makes the glyphs of one network."""
 
     def __init__(self, net: Graph) -> None:
+        self.net = net
         self.keys = {parameter: key for key, parameter in net.parameters.items()}
         self.holders = Counter(p for element in net.elements for p in element.parameters.values())
 
     def glyph(self, unit: Unit, dual: bool, numbers: Collection[str]) -> Glyph:
         if unit.kind == "layer":
-            return Glyph("layer", _summary(unit))
-        element = unit.exit
+            return Glyph("layer", self._summary(unit))
+        exits = unit.exits
+        element = exits[-1]
         if unit.kind == "element":
             glyph = self._element(element, dual, numbers)
         elif unit.kind == GroupKind.SCALING:
             last = [symbol_of(e) for e in unit.elements if isinstance(e, Converter)][-1:]
             glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]))
+        elif unit.kind == GroupKind.GAIN and unit.group:
+            glyph = self.gain(unit.group)
+        elif unit.kind == SOFTMAX:
+            glyph = Glyph(SOFTMAX, primed(SOFTMAX, dual))
         else:
-            glyph = _neuron(unit, dual)
-        if unit.kind != GroupKind.SCALING:
+            glyph = self._result(element) or _neuron(unit, dual)
+        if unit.kind in ("element", GroupKind.NEURON):
             held = [p for member in unit.elements for p in member.parameters.values()]
             glyph.frozen = bool(held) and all(p.frozen for p in held)
             glyph.frozen &= glyph.kind not in ("delay", "converter") or not is_implied(element)
-            glyph.shared = any(self.holders[p] > 1 for p in held)
+            glyph.shared = any(self.holders[p] > 1 and not _is_constant(p) for p in held)
         glyph.tooltip = printable(unit.name or element.name)
-        if "signals" in numbers and element.FOut is not None:
-            glyph.above.append(Note(figure(element.FOut), SIGNAL))
-        if "duals" in numbers and element.BIn is not None:
-            glyph.above.append(Note(figure(element.BIn), DUAL))
+        for name, colour in ("signals", SIGNAL), ("duals", DUAL):
+            values = [e.FOut if name == "signals" else e.BIn for e in exits]
+            if name in numbers and None not in values:
+                glyph.above.append(Note(", ".join(map(figure, values)), colour))
         return glyph
 
+    def gain(self, group: Group) -> Glyph:
+        """Like a synapse, a gain is the same in both directions."""
+        element, order = origin(self.net, group)
+        if element is None:
+            return Glyph("gain", primed("f", order))
+        neuron = element.enclosing(GroupKind.NEURON)
+        caption = group_title(neuron) if neuron else given_name(element)
+        return Glyph("gain", primed(symbol_of(element), order), caption)
+
+    def title(self, group: Group) -> str:
+        if group.kind == GroupKind.GAIN:
+            gain = self.gain(group)
+            return ": ".join(filter(None, [gain.caption, gain.text]))
+        return dual_title(self.net, group) if group.kind == GroupKind.DUAL else group_title(group)
+
+    def _result(self, element: TNetElement) -> Glyph | None:
+        result = result_of(self.net, element)
+        return Glyph("result", fraction(*result)) if result else None
+
     def _element(self, element: TNetElement, dual: bool, numbers: Collection[str]) -> Glyph:
-        kind = role_of(type(element))
+        kind = kind_of(type(element))
+        if result := self._result(element):
+            return result
         glyph = Glyph(kind, "", caption=given_name(element))
         held = {self._name(element, role): p for role, p in element.parameters.items()}
         if kind == "terminal":
@@ -146,9 +207,9 @@ class Labeller:
         elif kind in ("synapse", "bias"):
             ((name, parameter),) = held.items()
             glyph.text = f"{name} = {figure(parameter.value)}" if "weights" in numbers else name
-            if parameter.frozen and not (parameter.name or glyph.caption):
+            if _is_constant(parameter) and not glyph.caption:
                 glyph.text = figure(parameter.value)  # A constant is best known by its value.
-            if glyph.caption == name or naming_group(element):
+            if _is_named_after(glyph.caption, name) or naming_group(element):
                 glyph.caption = ""
         else:
             glyph.text = primed(symbol_of(element), dual)
@@ -157,7 +218,7 @@ class Labeller:
             if naming_group(element):
                 glyph.caption = ""
             for name, p in held.items():
-                implied = p.frozen and not p.name and is_implied(element)
+                implied = _is_constant(p) and is_implied(element)
                 if "weights" in numbers and not implied:
                     glyph.below.append(
                         Note(f"{name} = {figure(p.value)}", MUTED if p.frozen else INK)
@@ -175,15 +236,53 @@ class Labeller:
     def _name(self, element: TNetElement, role: str) -> str:
         """A parameter goes by its key if that is needed to find it, and else by something short."""
         parameter: Parameter = element.parameters[role]
-        if parameter.name or self.holders[parameter] > 1:
+        if parameter.name or (self.holders[parameter] > 1 and not parameter.frozen):
             return typeset(self.keys[parameter])
         if isinstance(element, (Synapse, Bias)):
             return given_name(element) or short_name(element)
         return printable(role)
 
+    def _summary(self, layer: Unit) -> str:
+        first = layer.elements[0]
+        if isinstance(first, (Input, Output)):
+            names = [typeset(element.name) for element in layer.elements]
+            shown = names if len(names) <= 4 else [*names[:2], "⋮", names[-1]]
+            return "\n".join([counted(len(names), type(first).__name__.lower()), *shown])
+        parts = [part for part in layer.parts if not result_of(self.net, part.exits[-1])]
+        results = (result_of(self.net, e) for e in layer.elements)
+        gains = [part for part in parts if part.kind == GroupKind.GAIN]
+        kinds = Counter(map(self._noun, gains or parts))  # In a dual, the rest only joins them.
+        lines = [f"{count:,} × {kind}" for kind, count in kinds.most_common(4)]
+        if len(kinds) > 4:
+            lines.append(f"{sum(count for _, count in kinds.most_common()[4:]):,} others")
+        weights = {p for e in layer.elements for p in e.parameters.values() if not p.frozen}
+        if weights:
+            are_shared = all(self.holders[p] > 1 for p in weights)
+            lines.append(counted(len(weights), "shared " * are_shared + "weight"))
+        if found := [fraction(*result) for result in results if result]:
+            lines.append(", ".join(found[:3] + ["…"] * (len(found) > 3)))
+        return "\n".join(filter(None, [printable(layer.name), *lines]))
+
+    def _noun(self, part: Unit) -> str:
+        if part.kind == GroupKind.GAIN and part.group:
+            return self.gain(part.group).text
+        if part.kind in (GroupKind.SCALING, SOFTMAX):
+            return "scale" if part.kind == GroupKind.SCALING else SOFTMAX
+        kind = "linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower()
+        return activation(part) or kind.replace("summator", "Σ")
+
+
+def _is_constant(parameter: Parameter) -> bool:
+    return parameter.frozen and not parameter.name
+
+
+def _is_named_after(caption: str, parameter: str) -> bool:
+    """The synapse w[2] of an unrolled network holds w, and needs no second label."""
+    return parameter in (caption, typeset(without_copy_marks(caption)))
+
 
 def _dual_kind(kind: str) -> str:
-    return DUALITY[kind].role if kind in DUALITY else kind
+    return COUNTERPARTS[kind].role if kind in COUNTERPARTS else kind
 
 
 def shape_of(kind: str, dual: bool) -> str:
@@ -201,9 +300,9 @@ def meaning_of(kind: str, dual: bool) -> str:
 def arc_note(link: Link, dual: bool) -> str:
     """Return what an arc needs said: its count, a multiplier's gain, or which argument it is."""
     if link.head.kind == "layer":
-        return f"{link.count:,}" if link.count > 1 else ""
+        return f"{link.count:,}" if link.count > 1 and not link.is_tap else ""
     element = link.head.elements[0]
-    if link.head.kind != "element" or len(element.Prev) < 2 or isinstance(element, Summator):
+    if link.head.kind != "element" or len(element.Prev) < 2 or isinstance(element, _SYMMETRIC):
         return ""
     if isinstance(element, Multiplier):
         if not dual or len(element.Prev) > 2:
@@ -211,34 +310,17 @@ def arc_note(link: Link, dual: bool) -> str:
         return f"× {signal_name(element.Prev[1 - link.place])}"
     if isinstance(element, Exponentiation):
         return "xp"[link.place]
+    if isinstance(element, Divider) and dual:
+        return ("× 1/b", "× −a/b²")[link.place]
+    if isinstance(element, Switch):
+        return ("if", "then", "else")[link.place]
     arguments = inspect.getfullargspec(element.FAction).args[1:]
     return printable(arguments[link.place]) if link.place < len(arguments) else str(link.place + 1)
 
 
 def _neuron(unit: Unit, dual: bool) -> Glyph:
-    name, function = typeset(unit.name) or given_name(unit.exit), activation(unit)
+    name = group_title(unit.group) if unit.group else given_name(unit.exits[-1])
+    function = activation(unit)
     symbol = primed(function, dual) if function else "" if dual else "Σ"
     text = ": ".join(filter(None, [name, symbol])) or "•"
     return Glyph("neuron" if function else "linear", text)
-
-
-def _summary(layer: Unit) -> str:
-    first = layer.elements[0]
-    if isinstance(first, (Input, Output)):
-        names = [typeset(element.name) for element in layer.elements]
-        shown = names if len(names) <= 4 else [*names[:2], "⋮", names[-1]]
-        return "\n".join([counted(len(names), type(first).__name__.lower()), *shown])
-    kinds = Counter(
-        "scale"
-        if part.kind == GroupKind.SCALING
-        else activation(part)
-        or ("linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower())
-        for part in layer.parts
-    )
-    lines = [f"{count:,} × {kind}" for kind, count in kinds.most_common(4)]
-    if len(kinds) > 4:
-        lines.append(f"{sum(count for _, count in kinds.most_common()[4:]):,} others")
-    weights = {p for e in layer.elements for p in e.parameters.values() if not p.frozen}
-    if weights:
-        lines.append(counted(len(weights), "weight"))
-    return "\n".join([printable(layer.name), *lines])

@@ -16,7 +16,15 @@ from netgraph.visual.diagram.glyphs import (
     Glyph,
     meaning_of,
 )
-from netgraph.visual.diagram.panel import NEGATIVE, POSITIVE, Panel, paint_glyph, paint_junction
+from netgraph.visual.diagram.panel import (
+    FAINT,
+    NEGATIVE,
+    POSITIVE,
+    WIRE,
+    Panel,
+    paint_glyph,
+    paint_junction,
+)
 from netgraph.visual.layout.boxes import Point
 from netgraph.visual.lettering import figure, text_width
 
@@ -37,12 +45,12 @@ class Legend:
         self.places: list[tuple[Point, _Entry]] = []
         x = y = self.width = 0.0
         for entry in _entries(panel, view):
-            width = text_width(entry.meaning, NOTE_SIZE) + (_SAMPLE + 5) * bool(entry.sample)
+            width = _width(entry.meaning) + (_SAMPLE + 5) * bool(entry.sample)
             if x and x + width > max(panel.size[0], _LEAST_WIDTH):
                 x, y = 0.0, y + _ROW
             self.places.append(((x, y + _ROW / 2), entry))
             self.width = max(self.width, x + width)
-            x += width + 16
+            x += width + 12
         self.height = y + _ROW
 
     def paint(self, canvas: Canvas, corner: Point) -> None:
@@ -56,12 +64,18 @@ class Legend:
                 paint_glyph(canvas, self.view, canvas.fresh_id(), sample, centre, size, {})
             elif sample in _NUMBERS:
                 canvas.text(centre, "1.5", sample)
+            elif sample == WIRE[self.view] + FAINT:
+                canvas.text(centre, "– – –", sample)
             elif sample:
                 look = {"fillcolor": sample, "color": sample}
                 canvas.shape(canvas.fresh_id(), "box", centre, (_SAMPLE, 2.5), **look)
             left = x + (_SAMPLE + 5) * bool(sample)
-            width = text_width(meaning, NOTE_SIZE)
+            width = _width(meaning)
             canvas.text((left + width / 2, y), meaning, MUTED, width=width)
+
+
+def _width(meaning: str) -> int:
+    return round(1.15 * text_width(meaning, NOTE_SIZE))  # A machine with no Arial has wider fonts.
 
 
 def _entries(panel: Panel, view: str) -> list[_Entry]:
@@ -72,6 +86,10 @@ def _entries(panel: Panel, view: str) -> list[_Entry]:
         for kind in STYLES
         if kind in kinds
     ]
+    if any(glyph.kind == "gain" and glyph.text[-1] in "″‴⁾" for glyph in glyphs):
+        entries.append(_Entry(Glyph("gain", "″"), "the slope of a gain by its taps"))
+    if any(link.is_tap for link in panel.wires):
+        entries.append(_Entry(WIRE[view] + FAINT, "tap: a signal that sets a gain"))
     if any(glyph.frozen for glyph in glyphs):
         entries.append(_Entry(Glyph("synapse", "", frozen=True), "frozen"))
     if any(glyph.shared for glyph in glyphs):
@@ -85,6 +103,6 @@ def _entries(panel: Panel, view: str) -> list[_Entry]:
         entries.append(_Entry(None, f"widest arc: {largest}"))
         if any(link.weight and link.weight.frozen for link in strengths):
             entries.append(_Entry(None, "dashed arc: frozen"))
-    if any(link.count > 1 for link in panel.wires):
+    if any(link.count > 1 and not link.is_tap for link in panel.wires):
         entries.append(_Entry(MUTED, "arcs, with their number"))
     return entries

@@ -13,11 +13,13 @@ from netgraph.elements import (
     Synapse,
     TNetElement,
 )
-from netgraph.elements.group import Group
+from netgraph.elements.group import Group, GroupKind
+from netgraph.names import made_up_number
 from netgraph.visual.diagram.folding import Unit
 from netgraph.visual.lettering import figure, printable, raised, typeset
 
 _SQUARE = "(·)²"
+_COPY_MARKS = re.compile(r"(?<=.)(′\d*|\[\d+\])+$")  # As `include` and `unroll` add them.
 _SYMBOLS = {  # Any other built-in class goes by its name in lower case.
     "Summator": "Σ",
     "Multiplier": "Π",
@@ -25,6 +27,16 @@ _SYMBOLS = {  # Any other built-in class goes by its name in lower case.
     "ReLU": "ReLU",
     "Gaussian": "Gauss",
     "Exponentiation": "xᵖ",
+    "Divider": "a÷b",
+    "Abs": "|·|",
+    "Cbrt": "∛",
+    "Log2": "log₂",
+    "Log10": "log₁₀",
+    "HalfSquare": "½(·)²",
+    "Less": "a < b",
+    "LessEqual": "a ≤ b",
+    "Equal": "=",
+    "NotEqual": "≠",
 }
 
 
@@ -46,20 +58,44 @@ def signal_name(element: TNetElement) -> str:
 
 def short_name(element: Synapse | Bias) -> str:
     """Shorten a made-up name: synapse3 to w₃, and bias3 to b₃."""
-    return typeset(re.sub("^[a-z]+", "w" if isinstance(element, Synapse) else "b", element.name))
+    letter = "w" if isinstance(element, Synapse) else "b"
+    return typeset(re.sub("^[a-z]+", letter, _local_name(element)))
 
 
 def naming_group(element: TNetElement) -> Group | None:
     """Return the element's group if the element is named after it, as h.w1 is after h."""
-    group = element.group
-    return group if group and element.name.startswith(f"{group.name}.") else None
+    path = reversed(element.group.path if element.group else ())
+    return next((group for group in path if element.name.startswith(_prefix(group))), None)
+
+
+def _prefix(group: Group) -> str:
+    """The copy h[3] of the group h holds h.w1[3]."""
+    return without_copy_marks(group.name) + "."
+
+
+def without_copy_marks(name: str) -> str:
+    return _COPY_MARKS.sub("", name)
+
+
+def _local_name(element: TNetElement) -> str:
+    if not (group := naming_group(element)):
+        return element.name
+    marks = group.name.removeprefix(_prefix(group)[:-1])
+    return element.name.removeprefix(_prefix(group)).removesuffix(marks) or element.name
 
 
 def given_name(element: TNetElement) -> str:
     """Return the name less its group's, or nothing if the network made the name up."""
-    if group := naming_group(element):
-        return typeset(element.name[len(group.name) + 1 :] or element.name)
-    return "" if element.made_up_number else typeset(element.name)
+    name = _local_name(element)
+    is_made_up = made_up_number(without_copy_marks(name), type(element).__name__.lower())
+    return "" if is_made_up else typeset(name)
+
+
+def group_title(group: Group) -> str:
+    """Return the name less that of a group around it. A layer's neuron h.1 needs it all."""
+    around = (outer for outer in reversed(group.path[:-1]) if outer.kind != GroupKind.LAYER)
+    prefix = next((p for p in map(_prefix, around) if group.name.startswith(p)), "")
+    return typeset(group.name.removeprefix(prefix) or group.name)
 
 
 def is_implied(element: TNetElement) -> bool:
@@ -71,10 +107,13 @@ def is_implied(element: TNetElement) -> bool:
     return element.is_built_in() and values == usual.get(type(element).__name__)
 
 
-def primed(function: str, dual: bool) -> str:
-    if not dual:
+def primed(function: str, order: int) -> str:
+    """Return the symbol of a function's derivative: tanh′, tanh″ or [(·)²]′."""
+    if not order:
         return function
-    return f"{function}′" if function[-1] not in ")ᵖ" and function[0] != "(" else f"[{function}]′"
+    is_compound = re.search("^[(½]|[)ᵖ]$|[÷<≤]", function)
+    mark = "′″‴"[order - 1] if order < 4 else f"⁽{raised(order)}⁾"
+    return f"[{function}]{mark}" if is_compound else function + mark
 
 
 def symbol_of(element: TNetElement) -> str:

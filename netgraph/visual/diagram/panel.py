@@ -10,12 +10,22 @@ from itertools import pairwise
 from netgraph.elements import Delay, Input, Output
 from netgraph.elements.group import Group, GroupKind
 from netgraph.graph.wiring import Graph
-from netgraph.visual.diagram.canvas import ARROW, DOT, Canvas, bezier, border, corners, towards
-from netgraph.visual.diagram.folding import Link, Sketch, Unit
+from netgraph.visual.diagram.canvas import (
+    ARROW,
+    DOT,
+    POINT,
+    Canvas,
+    bezier,
+    border,
+    corners,
+    towards,
+)
+from netgraph.visual.diagram.folding import SOFTMAX, Link, Sketch, Unit
 from netgraph.visual.diagram.glyphs import (
     LINE,
     MUTED,
     NOTE_SIZE,
+    PORT,
     STYLES,
     Glyph,
     Labeller,
@@ -24,10 +34,11 @@ from netgraph.visual.diagram.glyphs import (
 )
 from netgraph.visual.layout.boxes import Box, Cell, Point, Wire
 from netgraph.visual.layout.placement import lay_out
-from netgraph.visual.lettering import figure, literal, text_width, tooltip, typeset
+from netgraph.visual.lettering import figure, literal, text_width, tooltip
 
 WIRE = {"forward": "#3d4754", "dual": "#a8431a"}
 POSITIVE, NEGATIVE = "#0b5c9c", "#f0a030"  # Dark and light, so that they differ in grey too.
+FAINT = "70"  # A tap is a faint wire, so it does not show where it runs along a full one.
 _FRAMES = ("#f6f8fa", "#ffffff")
 _ROOM = 54, 14  # A line of nine digits.
 _PEN_WIDTHS = (150, 0.5, 4.0), (400, 0.4, 2.8), (math.inf, 0.25, 1.6)
@@ -48,6 +59,7 @@ class Panel:
             view: {unit: labeller.glyph(unit, view == "dual", shown) for unit in sketch.units}
             for view, shown in numbers.items()
         }
+        entries, ports = self._ports() if self.buses else ({}, {})
         self._even_widths()
         self.cells = {unit: self._cell(unit, room) for unit in sketch.units}
         self.root = Box()
@@ -56,23 +68,32 @@ class Panel:
             around = self.root
             for group in unit.frames:
                 if group not in boxes:
-                    title = typeset(group.name)
-                    boxes[group] = Box(text_width(title, NOTE_SIZE) + 16, ordered=True, title=title)
+                    title = labeller.title(group)
+                    width = text_width(title, NOTE_SIZE) + 16
+                    boxes[group] = Box(width, ordered=True, early=True, title=title)
                     around.add(boxes[group])
                 around = boxes[group]
             around.add(cell)
         self.wires = {
             link: Wire(
-                self.cells[link.tail], self.cells[link.head], aloft=sketch.detail == "layers"
+                self.cells[link.tail],
+                self.cells[link.head],
+                sketch.detail == "layers",
+                ports.get(link, 0.0),
             )
             for link in sketch.links
         }
         for link, wire in self.wires.items():
+            if link in entries:
+                wire.head.entries[wire] = entries[link]
             if note := arc_note(link, dual=True):
                 wire.head.lead = max(
                     wire.head.lead, text_width(note, NOTE_SIZE) + (20 if self.buses else 44)
                 )
         self.boxes = lay_out(self.root, list(self.wires.values()), self.buses)
+        self._lowest = defaultdict[Unit, float](float)
+        for link, wire in self.wires.items():
+            self._lowest[link.head] = max(self._lowest[link.head], wire.points[-2][1])
         self.junctions = dict.fromkeys(
             point for box in self.boxes for point in box.junctions if self.buses
         )
@@ -80,6 +101,31 @@ class Panel:
     @property
     def size(self) -> Point:
         return self.root.width, self.root.down
+
+    def _ports(self) -> tuple[dict[Link, float], dict[Link, float]]:
+        """Give each signal that enters or leaves a gain or a softmax a place of its own.
+
+        Return how far below the axis each such link ends, and starts.
+        """
+        arriving, leaving = defaultdict[Unit, list[Link]](list), defaultdict[Unit, list[Link]](list)
+        for link in self.sketch.links:
+            arriving[link.head].append(link)
+            leaving[link.tail].append(link)
+        entries, ports = dict[Link, float](), dict[Link, float]()
+        for unit in self.sketch.units:
+            if unit.kind in (GroupKind.GAIN, SOFTMAX):
+                links = sorted(arriving[unit], key=lambda link: link.is_tap)
+                rows = [k - (len(links) - 1) / 2 for k in range(len(links))]
+                if unit.kind == GroupKind.GAIN:  # The dual signal runs straight, between the taps.
+                    rows = [(k + 1) // 2 * (-1) ** k for k in range(len(links))]
+                read = {link.source for link in leaving[unit]}
+                sent: list[object] = [element for element in unit.elements if element in read]
+                entries |= {link: PORT * row for link, row in zip(links, rows, strict=True)}
+                for link in leaving[unit]:
+                    ports[link] = PORT * (sent.index(link.source) - (len(sent) - 1) / 2)
+                for glyphs in self.glyphs.values():
+                    glyphs[unit].ports = max([len(sent), *(round(2 * abs(r)) + 1 for r in rows)])
+        return entries, ports
 
     def _even_widths(self) -> None:
         """Give like nodes in groups one width, so that they line up from group to group."""
@@ -141,7 +187,7 @@ class Panel:
             paint_junction(canvas, view, point)
 
     def _aside(self, unit: Unit) -> int:
-        return _ASIDE if self.buses and len(unit.elements[0].Prev) > 1 else 0
+        return _ASIDE if self.buses and not unit.group and len(unit.elements[0].Prev) > 1 else 0
 
     def _paint_node(self, canvas: Canvas, view: str, unit: Unit) -> None:
         glyph, (x, y) = self.glyphs[view][unit], self.cells[unit].centre
@@ -159,22 +205,32 @@ class Panel:
         """Return an arc's ends and corners, from border to border, the way that it points."""
         ends, points = [], corners(self.wires[link].points)
         for unit, end, inner in (link.tail, 0, 1), (link.head, -1, -2):
-            points[end] = border(
-                *outline(self.glyphs[view][unit], view), points[end], points[inner]
-            )
+            shape, size = outline(self.glyphs[view][unit], view)
+            x, y = points[end]
+            points[end] = x_edge, y_edge = border(shape, size, (x, y), points[inner])
+            if shape == ("right", "left")[end]:  # Away from its axis, a pointed side recedes.
+                depth = abs(y - self.cells[unit].y) * POINT / (size[1] / 2)
+                points[end] = x_edge + (depth if end else -depth), y_edge
             ends.append(f"{view}-{unit.id}")
         return (ends[::-1], points[::-1]) if view == "dual" else (ends, points)
 
     def _paint_wire(self, canvas: Canvas, view: str, link: Link) -> None:
         ends, points = self._course(view, link)
         tip, points[-1] = points[-1], towards(points[-1], points[-2], ARROW)
-        look = {"color": WIRE[view], "penwidth": "1.2"}
+        look = _tap_look(view) if link.is_tap else {"color": WIRE[view], "penwidth": "1.2"}
         if note := arc_note(link, view == "dual"):
-            # The note stands at the bend where the wire starts to slant, outside the fan.
-            (x, y), (_, y_head) = self.wires[link].points[-2:]
-            place = x + text_width(note, NOTE_SIZE) / 2, y + (8 if y > y_head + 1 else -8)
+            place = self._note_place(view, link, text_width(note, NOTE_SIZE))
             look |= {"label": literal(note), "lp": canvas.at(place), "fontcolor": WIRE[view]}
         canvas.wire(f"{view}-{link.id}", ends, bezier(points, self.junctions), tip, **look)
+
+    def _note_place(self, view: str, link: Link, width: float) -> Point:
+        """A note stands outside its fan of wires, as near to the node as its length allows."""
+        bend, head = self.wires[link].points[-2:]
+        reach = self.glyphs[view][link.head].size[0] / 2 + width + 12
+        x, y = towards(head, bend, min(reach, head[0] - bend[0]))
+        is_below = bend[1] >= self._lowest[link.head]
+        slants_into_it = bend[1] < head[1] - 1 if is_below else bend[1] > head[1] + 1
+        return x + (-width if slants_into_it else width) / 2, y + (8 if is_below else -8)
 
     def strengths(self, view: str) -> dict[Link, float]:
         """Return what the arcs' widths show: the weights, or else their gradients."""
@@ -201,7 +257,9 @@ class Panel:
                 if near and points[inner][0] != points[further][0]:
                     del points[inner]
             look = {"color": MUTED}
-            if link.weight:
+            if link.is_tap:
+                look = _tap_look(view)
+            elif link.weight:
                 strength = strengths[link]
                 share = abs(strength) / largest if math.isfinite(strength) else 1.0
                 look["penwidth"] = f"{thinnest + (widest - thinnest) * share:.2f}"
@@ -221,6 +279,10 @@ class Panel:
                 "orientation": str(-90 * way % 360),
             }
             canvas.shape(f"{node}-tip", "triangle", (x - 6 * way, y), (10, 7), **look)
+
+
+def _tap_look(view: str) -> dict[str, str]:
+    return {"color": WIRE[view] + FAINT, "style": "dashed", "penwidth": "0.9"}
 
 
 def _paint_count(canvas: Canvas, text: str, points: list[Point]) -> None:

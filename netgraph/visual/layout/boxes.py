@@ -65,7 +65,12 @@ class Wire:
     tail: Cell
     head: Cell
     aloft: bool = False  # It passes above the columns that it skips.
+    port: float = 0.0  # How far below its tail's axis it starts. Each port has its own signal.
     points: list[Point] = field(default_factory=list)
+
+    @property
+    def signal(self) -> tuple[Cell, float]:
+        return self.tail, self.port
 
 
 class Pin(NamedTuple):

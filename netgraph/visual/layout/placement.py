@@ -71,7 +71,9 @@ def lay_out(root: Box, wires: Sequence[Wire], buses: bool) -> list[Box]:
             child.x, child.y = _moved((child.x, child.y), box)
     for wire, visited in itineraries.items():
         corners = [_moved(point, box) for box in visited for point in routes[box][wire]]
-        wire.points = [wire.tail.centre, *corners, wire.head.centre]
+        start = wire.tail.centre[0], wire.tail.y + wire.port
+        end = wire.head.centre[0], wire.head.y + wire.head.entries.get(wire, 0.0)
+        wire.points = [start, *corners, end]
     return boxes
 
 
@@ -97,7 +99,7 @@ class _Plan:
     def __init__(self, box: Box, legs: list[_Leg], buses: bool) -> None:
         self.box, self.legs, self.buses = box, legs, buses
         self.fan_in = Counter(leg.head for leg in legs)
-        self.fan_out = Counter(leg.wire.tail for leg in legs)
+        self.fan_out = Counter(leg.wire.signal for leg in legs)
         self.lanes: dict[tuple[Hashable, int, int], Lane] = {}
         self.count = self._assign_columns()
         self.span = sum(
@@ -118,7 +120,7 @@ class _Plan:
         for wire, tail, head in self.legs:
             if head and self._fans_in(head):
                 least[head] = 1
-                if tail and self.fan_out[wire.tail] > 1:
+                if tail and self.fan_out[wire.signal] > 1:
                     spans[tail, head] = 2  # It has to branch before it can slant.
         columns = earliest_columns(graph, spans, least)
         count = max(columns.values(), default=-1) + 1
@@ -141,7 +143,7 @@ class _Plan:
     def _pins(self, leg: _Leg) -> list[Pin]:
         """Return the cells that a leg visits, from one column to the next."""
         wire, tail, head = leg
-        signal = wire.tail if self.buses and tail else wire
+        signal = wire.signal if self.buses and tail else wire
         first, last = tail.column if tail else -1, head.column if head else self.count
         slants = self._fans_in(head) and first != last - 1
         if first < last:
@@ -152,7 +154,7 @@ class _Plan:
         if slants:
             pins.append(self._lane(wire, last - 1, half=16.0))
         if tail:
-            pins.insert(0, Pin(tail, tail.exits[wire] if isinstance(tail, Box) else 0.0))
+            pins.insert(0, Pin(tail, tail.exits[wire] if isinstance(tail, Box) else wire.port))
         if head:
             pins.append(Pin(head, head.entries.get(wire, 0.0)))
         return pins
@@ -223,10 +225,14 @@ class _Plan:
             box.junctions += channel.junctions(lefts[-1], exits)
             lefts.append(lefts[-1] + channel.width + width)
         for cell in cells:
-            if isinstance(cell, Box):
+            if isinstance(cell, Box) and cell.width > widths[cell.column] / 2:
                 cell.width = widths[cell.column]
             # A node that wires slant in to stands at the left, so that they miss its neighbours.
-            spare = 0 if self._fans_in(cell) else widths[cell.column] - cell.width
+            spare = (
+                0
+                if self._fans_in(cell) or isinstance(cell, Box)
+                else widths[cell.column] - cell.width
+            )
             cell.x = lefts[cell.column + 1] - widths[cell.column] + spare / 2
 
         for wire, tail, head in self.legs:

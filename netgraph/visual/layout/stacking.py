@@ -102,6 +102,10 @@ def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop]) -> list[Hop]:
         for place, hop in enumerate(fan)
         if 2 * place != len(fan) - 1
     }
+    # A node with several entries has its main wire on its axis.
+    on_axis = [
+        h for h in hops if type(h.end.cell) is Cell and h.end.cell.entries and not h.end.offset
+    ]
 
     landing = [  # A lane that feeds one cell, and has few others beside it.
         hop
@@ -112,7 +116,12 @@ def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop]) -> list[Hop]:
     index = {cell: place for column in columns for place, cell in enumerate(column)}
     taken: dict[int, list[tuple[int, int]]] = defaultdict(list)
     level = []
-    for hop in [*filter(is_lane, hops), *(h for h in hops if h not in off_centre), *landing]:
+    for hop in [
+        *filter(is_lane, hops),
+        *(h for h in on_axis if len(fans[0][h.start.cell]) == 1),
+        *(h for h in hops if h not in off_centre),
+        *landing,
+    ]:
         left, right = (pin.cell for pin in hop.pins)
         pair, others = (index[left], index[right]), taken[hop.channel]
         at = bisect(others, pair)

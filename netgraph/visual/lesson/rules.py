@@ -12,6 +12,7 @@ from netgraph.elements import Signal
 from netgraph.exporters.formats.javascript import javascript_function
 from netgraph.exporters.printer import Dialect, Piece
 from netgraph.exporters.terms import Terms
+from netgraph.exporters.tidying import PlainChoices
 from netgraph.tape import Op, Tape, Traced, lift
 from netgraph.tape.notation import POWER, PRODUCT, Form, Row, Spelling
 
@@ -44,7 +45,7 @@ class _Blackboard(Dialect):
         return row.lesson
 
 
-class _UsualTape(Tape):
+class _UsualTape(PlainChoices):
     """A tape on which no two signals are equal, which drops special cases such as x = 0."""
 
     def combine(self, op: Op, a: int, b: int) -> int:
@@ -67,7 +68,7 @@ class Rules:
 
         A rule with special cases also has a ``usual`` form, for the page to show where it holds.
         """
-        tape = Tape()
+        tape = PlainChoices()
         rules = self._traced_on(tape, action, given, name)
         if any(node[0] is Op.EQUAL for node in tape.nodes):
             for rule, usual in zip(

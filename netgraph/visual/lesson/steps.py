@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from netgraph.elements import Converter, Input, Output, Parameter, Signal, TNetElement
+from netgraph.elements.choices import Selector
 from netgraph.exporters.formats.javascript import javascript_function
 from netgraph.graph.losses import Loss
 from netgraph.graph.wiring import Graph
@@ -58,7 +59,9 @@ class Script:
         self._targets = trace.new_inputs(len(net.outputs))
         self._loss = Loss.of("squared", len(net.outputs))
         self._error, self._seeds = self._loss(trace.outputs, self._targets, trace.lift)
-        self._duals = trace.backward(self._seeds).parameters
+        # A branch that a selector leaves out may have NaN for a slope, and must still send back 0.
+        guarded = any(isinstance(element, Selector) for element in net.elements)
+        self._duals = trace.backward(self._seeds, guarded=guarded).parameters
         twins = trace.walk.twins
         self._signal = {element: self._keep(trace.walk.signal(element)) for element in twins}
         self._value = {p: self._keep(trace.parameters[p.slot]) for p in self._keys}

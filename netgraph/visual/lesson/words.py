@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from netgraph.elements import Bias, Input, Output, Synapse, TNetElement
 from netgraph.elements.group import GroupKind
-from netgraph.graph.dual import DUALITY, role_of
 from netgraph.visual.lettering import typeset
+from netgraph.visual.roles import COUNTERPARTS, kind_of
 
 _FORWARD = {
     "synapse": "A synapse multiplies its input by its weight",
@@ -13,7 +13,14 @@ _FORWARD = {
     "summator": "A summator adds up its inputs",
     "multiplier": "A multiplier multiplies its inputs together",
     "converter": "A converter passes its input through its function",
+    "divider": "A divider divides its first input by its second",
+    "selector": "A selector chooses one of its signals, and passes it on unchanged",
+    "comparison": "A comparison sends out 1 if it holds of its inputs, and 0 if not",
     "other": "This element computes its output from its inputs, by its FAction",
+}
+_PURPOSES = {
+    GroupKind.SCALING: ", here as part of a fixed change of units",
+    GroupKind.DUAL: ", here on the way to a derivative that the network itself computes",
 }
 _TERMINALS: dict[type, tuple[str, str]] = {  # Forward, then backward.
     Input: (
@@ -32,7 +39,7 @@ _GRADIENTS = {
 
 
 def _in_the_dual_graph(role: str) -> str:
-    becomes, action = DUALITY[role]
+    becomes, action = COUNTERPARTS[role]
     if becomes == role:
         return action.capitalize()
     return f"In the dual graph a {role} is a {becomes}: {action}"
@@ -51,10 +58,10 @@ UPDATE = "The weight takes a small step against its gradient, which is downhill 
 def sentence(element: TNetElement, backward: bool, shared: bool = False) -> str:
     if type(element) in _TERMINALS:
         return _TERMINALS[type(element)][backward]
-    role = role_of(type(element))
+    role = kind_of(type(element))
     if not backward:
-        scaling = ", here as part of a fixed change of units"
-        return f"{_FORWARD[role]}{scaling * bool(element.enclosing(GroupKind.SCALING))}."
+        purposes = (text for kind, text in _PURPOSES.items() if element.enclosing(kind))
+        return f"{_FORWARD[role]}{next(purposes, '')}."
     gradient = _GRADIENTS.get(role, "")
     if gradient and shared:
         gradient = ", and this use of a shared weight gives one share of its gradient"

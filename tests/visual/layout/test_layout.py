@@ -7,7 +7,8 @@ import pytest
 
 import netgraph as ng
 from netgraph.visual.diagram.canvas import corners
-from netgraph.visual.diagram.folding import as_elements, as_layers, as_neurons
+from netgraph.visual.diagram.folding import as_elements, as_neurons
+from netgraph.visual.diagram.layering import as_layers
 from netgraph.visual.diagram.panel import Panel
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
 
@@ -51,7 +52,7 @@ NETWORKS = {
 
 def panel_of(net, detail="elements"):
     sketch = as_elements(net, False) if detail == "elements" else as_neurons(net)
-    sketch = as_layers(sketch) if detail == "layers" else sketch
+    sketch = as_layers(net, sketch) if detail == "layers" else sketch
     return Panel(net, sketch, {"forward": {"weights"}, "dual": {"weights"}}, room=False)
 
 
@@ -109,7 +110,7 @@ def test_a_signal_that_branches_has_a_junction_and_no_other_has(name):
     for unit, cell in panel.cells.items():
         routes = [wire.points for wire in panel.wires.values() if wire.tail is cell]
         marked = any(point in panel.junctions for route in routes for point in route)
-        assert marked == (len(unit.exit.Next) > 1)
+        assert marked == (len(unit.exits[-1].Next) > 1)
 
 
 @pytest.mark.parametrize("detail", ["elements", "neurons"])
@@ -117,7 +118,7 @@ def test_groups_and_terminals_keep_their_natural_order(detail):
     panel = panel_of(build_sigma_pi(3, 12, 2), detail)
     pairs = sorted((box for box in panel.boxes if "pair" in box.title), key=lambda box: box.y)
     assert [box.title for box in pairs] == [f"pair {k}" for k in range(1, 13)]
-    y = {unit.exit.name: cell.y for unit, cell in panel.cells.items()}
+    y = {unit.exits[-1].name: cell.y for unit, cell in panel.cells.items()}
     assert y["x1"] < y["x2"] < y["x3"] and y["y1"] < y["y2"] and y["a1.f"] < y["b1.f"]
 
 

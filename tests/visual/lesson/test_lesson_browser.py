@@ -53,8 +53,8 @@ def fitted():
     return in_user_units(core, x, y, ["time"], ["level"])
 
 
-def close(numbers):
-    return pytest.approx(list(numbers), rel=1e-9, abs=1e-12)
+def close(numbers, nan_ok=False):
+    return pytest.approx(list(numbers), rel=1e-9, abs=1e-12, nan_ok=nan_ok)
 
 
 def press_through(page):
@@ -82,14 +82,14 @@ def weights_of(page):
     return page.evaluate("data.weights.map(({ slot }) => model.parameters[slot])")
 
 
-def assert_pass_is_pythons(page, net, x, y, rate):
+def assert_pass_is_pythons(page, net, x, y, rate, nan_ok=False):
     cards = press_through(page)
     errors = net.forward(x) - y
     net.backward(errors)
     for number, element in enumerate(net.elements):
         own = [card for card in cards if card["lit"] == [f"forward-e{number}", f"dual-e{number}"]]
         (forward,) = (card for card in own if card["title"].endswith("FAction"))
-        assert forward["results"] == close([element.FOut])
+        assert forward["results"] == close([element.FOut], nan_ok)
         for card in own:
             if card["title"].startswith("Branch point"):
                 assert card["results"] == close([element.BIn])
@@ -341,3 +341,15 @@ def test_a_function_that_javascript_lacks_is_defined_once_and_only_if_used(visit
     page = visit(lesson)
     assert "erf(" in str(press_through(page))
     assert page.evaluate("traced.predict(data.parameters, [3])") == close(net.predict([3])[0])
+
+
+@pytest.mark.parametrize("x", [-0.7, 0.4])
+def test_choices_and_a_derivative_give_pythons_numbers(visit, x):
+    formula = "where(x > 0, sqrt(w*x)/b, max(w*x, -b)) + abs(x)"
+    net = ng.from_formula(formula, parameters={"w": 0.5, "b": 2})
+    net.output("slope", net.derivative(net["y"], net["x"]))
+    page = visit(ng.lesson(net, [x], [[1, 0]], rate=0.05))
+    # The root that the switch leaves out is NaN, in Python too.
+    cards = assert_pass_is_pythons(page, net, [x], np.array([1, 0]), 0.05, nan_ok=x < 0)
+    assert "chosen" in cards["Max 1 · BAction"]["sentence"]
+    assert "no slope" in cards["Less 1 · BAction"]["sentence"]
