@@ -1,5 +1,7 @@
 """Redraw the gallery: python diagrams/redraw.py"""
 
+import contextlib
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +9,8 @@ import numpy as np
 import netgraph as ng
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
+
+HERE = Path(__file__).resolve().parent
 
 
 def neuron() -> ng.Network:
@@ -102,4 +106,8 @@ def gallery() -> dict[str, Diagram]:
 if __name__ == "__main__":
     for name, picture in gallery().items():
         for suffix in ".dot", ".svg":
-            picture.save(Path(__file__).with_name(name + suffix))
+            picture.save(HERE / (name + suffix))
+    for script in sorted(HERE.parent.glob("examples/zoo/*.py")):
+        with contextlib.chdir(HERE / "zoo"):  # An example may save a plot of its own.
+            net = runpy.run_path(str(script))["net"]
+            ng.draw(net, numbers=False).save(f"{script.stem}.svg")

@@ -84,6 +84,11 @@ class Examples:
         batch._tables = {loss: table[rows] for loss, table in self._tables.items()}
         return batch
 
+    def with_targets(self, Y: Numbers) -> Examples:
+        """Return the same inputs with other targets, which are masked where these are."""
+        targets = Y if type(self.Y) is np.ndarray else np.ma.array(Y, mask=self.Y.mask)
+        return Examples(self.X, targets, self.sigma, self.lengths)
+
     def table(self, loss: Any) -> Numbers:
         """Return what a `Loss` reads besides the outputs. It is made once, and batches share it."""
         if not (loss.masked or loss.weighted):

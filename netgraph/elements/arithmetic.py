@@ -127,9 +127,9 @@ def _holding(
     net: Wiring, cls: type[Synapse | Bias], value: float | Parameter, *sources: Any
 ) -> Any:
     """Add a synapse or a bias. The first one to hold a named parameter takes its name."""
-    parameter = setting(value)
+    parameter, fed = setting(value), [signal(net, source) for source in sources]
     name = None if parameter.name in net else parameter.name
-    return net.add(cls(parameter, name=name), *sources)
+    return net.add(cls(parameter, name=name), *fed)
 
 
 def _is_setting(value: Term) -> bool:

@@ -30,6 +30,8 @@ class GroupKind(StrEnum):
     """Two neurons and their product, in a Σ-Π network."""
     LAYER = "layer"
     """Diagrams fold it at the coarsest level."""
+    SOFTMAX = "softmax"
+    """Diagrams show it as one node."""
     DUAL = "dual"
     """The dual graph, as `Network.derivative` builds it."""
     GAIN = "gain"

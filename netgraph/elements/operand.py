@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 import numpy as np
 
 _LOOKED_UP = ("where", "clip", "zeros_like", "ones_like")  # Elementwise, though not ufuncs.
+_IDENTITY: dict[Any, Any] = {np.equal: operator.eq, np.not_equal: operator.ne}
 
 
 def call(name: str, *values: Any) -> Any:
@@ -34,7 +36,12 @@ def _wrapped(result: Any) -> Any:
 
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
     out = options.pop("out", None)
-    if method == "__call__" and not ufunc.signature:
+    if ufunc in _IDENTITY and method == "__call__" and any(np.ndim(_plain(v)) for v in values):
+        result = np.frompyfunc(_IDENTITY[ufunc], 2, 1)(*map(_plain, values))  # It came from ==.
+        result = (
+            _wrapped(result) if isinstance(next(result.flat, 0), Operand) else result.astype(bool)
+        )
+    elif method == "__call__" and not ufunc.signature:
         if options:
             raise TypeError(f"on elements, np.{ufunc.__name__} takes no keywords")
         result = call(ufunc.__name__, *values)

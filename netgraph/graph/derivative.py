@@ -28,7 +28,7 @@ from netgraph.elements.group import GroupKind
 from netgraph.elements.links import Terminal
 from netgraph.graph import walk
 from netgraph.graph.building.assembly import Assembly
-from netgraph.graph.paths import ordered, reached
+from netgraph.graph.paths import feeding, ordered, reached
 from netgraph.graph.running.careful import Careful
 from netgraph.graph.running.schedule import picker, plan_back
 from netgraph.graph.wiring import WiringError
@@ -38,13 +38,10 @@ Variable = TNetElement | Parameter
 
 
 def add_derivatives(
-    net: Assembly, y: TNetElement, variables: Sequence[Variable], within_step: bool = False
+    net: Assembly, y: TNetElement, variables: Sequence[Variable]
 ) -> list[TNetElement]:
-    """Add a group that computes ∂y/∂x for each of the variables, and return those elements.
-
-    With `within_step`, what the delays hold counts as given.
-    """
-    between = _between(y, variables, within_step)
+    """Add a group that computes ∂y/∂x for each of the variables, and return those elements."""
+    between = _between(y, variables)
     reads = [[*element.Prev, *element.parameters.values()] for element in between]
     outside = [
         *dict.fromkeys(x for some in (variables, [y], *reads) for x in some if x not in between)
@@ -99,9 +96,7 @@ class _Builder:
         if type(dual) is not Expression and dual == 0:  # It came back through a comparison.
             return [0.0] * len(values)
         twin.FOut = self._signal
-        dual = twin.BIn = Expression.of(
-            dual
-        )  # Even a number, so `==` and `&` mean what they should.
+        dual = twin.BIn = Expression.of(dual)  # Whatever is newer than this, the BAction made.
         sent = list(Careful(twin, float).BAction(dual, *values))
         # These hand the dual signal to their sources with no gain that could be NaN.
         safe = len(element.Prev) if isinstance(element, Synapse | ReLU | Selector) else 0
@@ -116,15 +111,12 @@ class _Builder:
         return [self.BIn if signal is dual else signal for signal in sent]
 
 
-def _between(
-    y: TNetElement, variables: Sequence[Variable], within_step: bool
-) -> dict[TNetElement, None]:
+def _between(y: TNetElement, variables: Sequence[Variable]) -> dict[TNetElement, None]:
     """Return, in order, the elements through which the variables act on y."""
     wanted = set(variables)
-    upstream = reached([y], lambda e: () if within_step and type(e) is Delay else e.Prev)
+    upstream = feeding([y])
     first = [e for e in upstream if not wanted.isdisjoint([*e.Prev, *e.parameters.values()])]
-    passable = upstream.keys() - {e for e in upstream if within_step and type(e) is Delay}
-    found = reached(passable & set(first), lambda e: (c for c in e.Next if c in passable))
+    found = reached(first, lambda e: (c for c in e.Next if c in upstream))
     if delays := [element for element in upstream if type(element) is Delay and element in found]:
         raise WiringError(
             f"the way to {y.name!r} leads through the delay {delays[0].name!r}, so earlier rows "

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from netgraph.elements import Bias, Converter, Delay, Multiplier, Summator, Synapse, TNetElement
-from netgraph.elements.links import Terminal
+from netgraph.elements.choices import Comparison, Selector
+from netgraph.elements.links import Divider, Terminal
 
 
 class Counterpart(NamedTuple):
@@ -25,6 +26,12 @@ DUALITY = {
     "synapse": Counterpart("synapse", "the dual signal goes back through the same weight"),
     "converter": Counterpart("gain", "the dual signal is multiplied by the function's slope here"),
     "multiplier": Counterpart("multiplier", "each factor gets the dual signal times the others"),
+    "divider": Counterpart(
+        "divider",
+        "the numerator gets the dual signal over the denominator, which gets that times −output",
+    ),
+    "selector": Counterpart("selector", "only the source that was chosen gets the dual signal"),
+    "comparison": Counterpart("comparison", "a comparison has no slope, so it sends back zeros"),
     "delay": Counterpart("advance", "the dual signal goes to the step before"),
     "bias": Counterpart("bias", "the dual signal ends here"),
     "terminal": Counterpart("terminal", "the dual signal passes unchanged"),
@@ -51,5 +58,7 @@ def reverse(tails: Iterable[int]) -> dict[int, list[int]]:
 
 def role_of(cls: type[TNetElement]) -> str:
     """Return the key in `DUALITY` of a class of elements."""
-    roles = Terminal, Synapse, Bias, Summator, Multiplier, Delay, Converter
-    return next((role.__name__.lower() for role in roles if issubclass(cls, role)), "other")
+    roles = Terminal, Synapse, Bias, Summator, Multiplier, Divider, Selector, Comparison, Delay
+    return next(
+        (role.__name__.lower() for role in (*roles, Converter) if issubclass(cls, role)), "other"
+    )

@@ -2,6 +2,9 @@
 
 They never look at a signal, so they serve numbers and anything else that does arithmetic.
 `convert` turns what an action returns into a signal of the kind that is being carried.
+
+`running.schedule` lists the steps. It finds the arcs that arrive at each element on the way back
+by `dual.reverse`, and the walk adds them up by `dual.meet`.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -32,4 +35,5 @@ def backward(
     """Each element, after its consumers, takes what they sent back and sends on its own duals."""
     for element, received, arriving, leaving in steps:
         dual = element.BIn = convert(meet(arriving(duals)))
+        # One dual for each source, which BOut shows, and then one for each parameter.
         duals[leaving] = element._sent = element.BAction(dual, *received(signals))

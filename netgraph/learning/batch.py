@@ -164,6 +164,6 @@ def _chosen_method(method: str, loss: object, weights: int) -> str:
 
 def _default_iterations(method: str, weights: int, targets: int) -> int:
     if method == "least-squares":
-        affordable = 500_000_000 // max(weights * targets, 1) if weights <= FEW_WEIGHTS else 0
-        return min(max(affordable, 500), 10_000)
+        affordable = 500_000_000 // max(weights * targets, 1)
+        return min(max(affordable, 500), 10_000 if weights <= FEW_WEIGHTS else 1_000)
     return 2_000 if method == "lbfgs" else 1_000

@@ -24,8 +24,8 @@ class History:
     reason : str
         Why it stopped: ``"converged"``, ``"target reached"``, ``"iteration limit"``,
         ``"callback"``, ``"no weights"``, ``"validation"``: that loss has ceased to fall, or
-        ``"stalled"``: the result does not respond to some weight, and other starting values may
-        do better.
+        ``"stalled"``: the result does not respond to some weight, or its slope overflows, and
+        other starting values may do better.
     validation_losses : list of float
         The loss on the validation data, if there are any, beside each of `losses`.
     kept : int

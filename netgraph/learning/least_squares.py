@@ -1,4 +1,4 @@
-"""Least squares with exact Jacobians, by SciPy's trust-region method."""
+"""Least squares with exact Jacobians, by SciPy's trust-region method, or `marquardt`'s."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ import numpy as np
 
 from netgraph.arrays import Floats
 from netgraph.learning.history import Monitor, Stop
+from netgraph.learning.marquardt import descend_valley
 from netgraph.learning.objective import Objective
-from netgraph.learning.residuals import at_targets, free_steps, nonzero, normal_equations
+from netgraph.learning.residuals import at_targets, free_steps, nonzero, with_decay
 
 FEW_WEIGHTS = 20  # A formula, which is worth more effort than a large network.
 _WHOLE_JACOBIAN = 200_000  # Numbers. Past this, JᵀJ is summed by blocks.
@@ -28,14 +29,17 @@ def least_squares(objective: Objective, monitor: Monitor) -> None:
         if len(start) > FEW_WEIGHTS:
             return False
         objective.net.weights = monitor.best
-        curvature, _, loss = _normal_equations(objective)
+        curvature, _, loss = with_decay(objective)
         return bool((np.diag(curvature) * nonzero(abs(start)) ** 2).min() < 1e-20 * loss)
 
     # NumPy and SciPy each bring a pool of BLAS threads, which fight when called by turns.
     with one_blas_thread() if len(start) > FEW_WEIGHTS else nullcontext():
         # Unscaled steps find the way best from poor starts, but may throw a weight far smaller than
         # the others onto a plateau. Then steps in proportion to the starting values get a turn.
-        _solve(objective, monitor, start, 1.0)
+        if len(start) > FEW_WEIGHTS and not objective.bounds:
+            descend_valley(objective, monitor)
+        else:
+            _solve(objective, monitor, start, 1.0)
         if is_stalled():
             _solve(objective, monitor, start, nonzero(abs(start)))
         # This finishes the digits of weights of unlike size.
@@ -86,6 +90,8 @@ def _solve(objective: Objective, monitor: Monitor, start: Floats, scale: Any) ->
             J = at_targets(net.jacobian(examples, check=False), examples)
             J = np.vstack([J, root * np.eye(len(start))]) if root else J
         if not np.isfinite(J).all():
+            if monitor.history.iterations:  # The fit has run up against the end of the floats.
+                raise Stop("stalled")
             raise net.diagnose(examples)
         return J * unit if objective.bounds else J
 
@@ -112,20 +118,11 @@ def _off_bounds(objective: Objective, weights: Floats) -> Floats:
     return moved if objective.at(moved) else weights
 
 
-def _normal_equations(objective: Objective) -> tuple[Floats, Floats, float]:
-    curvature, gradient, loss = normal_equations(objective.net, objective.examples)
-    if decay := objective.decay:
-        weights = objective.net.weights
-        curvature[np.diag_indices(len(weights))] += decay
-        gradient, loss = gradient + decay * weights, loss + decay * float(weights @ weights) / 2
-    return curvature, gradient, loss
-
-
 def _condense(objective: Objective) -> Floats:
     """Return a small J that, with the errors (‖e‖, 0, …, 0), has the same JᵀJ and Jᵀe."""
-    curvature, gradient, loss = _normal_equations(objective)
+    curvature, gradient, loss = with_decay(objective)
     if not np.isfinite(curvature).all():
-        raise objective.net.diagnose(objective.examples)
+        return curvature
     first, scale = gradient / np.sqrt(2 * loss), nonzero(np.sqrt(np.diag(curvature)))
     rest = (curvature - np.outer(first, first)) / np.outer(scale, scale)
     squares, directions = np.linalg.eigh(rest)

@@ -10,6 +10,7 @@ import numpy as np
 from netgraph.arrays import Floats
 from netgraph.evaluation.many_rows import with_loss
 from netgraph.examples import Data, Examples
+from netgraph.learning.objective import Objective
 from netgraph.network import Network
 
 _TOUCHING = 1e-6  # Of the step that a weight would take if it were free: its gap from a bound.
@@ -34,6 +35,16 @@ def normal_equations(
     with np.errstate(all="ignore"):
         for J in _jacobian_blocks(net, examples):
             curvature += J.T @ J
+    return curvature, gradient, loss
+
+
+def with_decay(objective: Objective) -> tuple[Floats, Floats, float]:
+    """Return the normal equations of a fit, at the network's weights."""
+    curvature, gradient, loss = normal_equations(objective.net, objective.examples)
+    if decay := objective.decay:
+        weights = objective.net.weights
+        curvature[np.diag_indices(len(weights))] += decay
+        gradient, loss = gradient + decay * weights, loss + decay * float(weights @ weights) / 2
     return curvature, gradient, loss
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.arrays import Floats, as_examples
+from netgraph.arrays import Floats, as_examples, holds_sequences
 from netgraph.network import Network
 
 
@@ -66,6 +66,8 @@ def cross_validate(
     """
     from joblib import Parallel, delayed
 
+    if holds_sequences(X):
+        raise ValueError("cross_validate takes a table of rows, not sequences")
     rows, *others = lengths = [len(part) for table in (X, Y) for part in _parts(table).values()]
     if any(length != rows for length in others):
         raise ValueError(f"X and Y must have one number of rows throughout, not {lengths}")

@@ -19,6 +19,7 @@ import netgraph as ng
         "2**x + x**a + sqrt(b*x) / 2e1 + cos(2*pi*x/12)",
         "  a*b\n + log(x) * arctan(3)",
         "a + b + 2*3 - x*x*x",
+        "(1 - a*a) * x * b**b * (b*b)",
     ],
 )
 def test_a_formula_means_what_python_means(text):

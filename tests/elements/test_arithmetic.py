@@ -106,6 +106,7 @@ def test_a_long_sum_is_one_summator(net):
 
 def test_equality_is_identity_and_a_comparison_has_no_truth(net):
     a, b, _ = net.inputs
+    assert (np.array(net.elements) == b).tolist() == [False, True, False]
     assert a == a and a != b and a in [b, a] and bool(a) and len(net) == 3
     for use in (lambda: bool(a > 0), lambda: max(a, b), lambda: 0 < a < 1):
         with pytest.raises(TypeError, match=r"np\.where"):

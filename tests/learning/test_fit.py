@@ -154,3 +154,14 @@ def test_the_hrbf_network_is_the_papers():
     a, b, _, _, c, d, _, _, u, v = net.weights
     expected = u * np.exp(-((a + 2 * b) ** 2)) + v * np.hypot(c + 2 * d, 1)
     assert net.forward([1, 2]) == pytest.approx([expected])
+
+
+def test_a_fit_that_runs_into_the_end_of_the_floats_stops_there():
+    net = ng.Network()
+    inputs = [net.input("a"), net.input("b")]
+    a, b = ([net.add(ng.Gaussian(centre), x) for centre in (-1, 0, 1)] for x in inputs)
+    strengths = np.outer(a, b).ravel()
+    net.output("y", np.dot(strengths, net.layer(inputs, 9)) / sum(strengths))
+    X = np.random.default_rng(0).uniform(-1, 1, (400, 2))
+    history = ng.fit(net, X, np.sinc(1.5 * X[:, 0]) * np.sinc(X[:, 1]))
+    assert history.loss < 1e-3 and np.isfinite(net.predict(X)).all()

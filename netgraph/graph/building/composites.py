@@ -117,7 +117,7 @@ class Composites(EditableGraph):
         """
         with self.all_or_nothing():
             logits = [*map(self.signal, _listed(sources))]
-            with self.group(self.free_name("softmax")):
+            with self.group(self.free_name("softmax"), GroupKind.SOFTMAX):
                 shift = -self.add(Max(), *logits)  # It keeps exp from overflowing.
                 powers = [np.exp(self.add(Summator(), logit, shift)) for logit in logits]
                 total = self.add(Summator(), *powers)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,7 +22,6 @@ from netgraph.elements.group import Group, GroupKind
 from netgraph.graph.wiring import Graph
 from netgraph.visual.diagram.derivatives import is_tap
 
-SOFTMAX = "softmax"
 Keys = dict[TNetElement, tuple[str, Hashable]]  # The kind of an element's unit, and whose it is.
 
 
@@ -32,7 +30,7 @@ class Unit:
     """One node of a picture: an element, or several folded together."""
 
     id: str
-    kind: str  # "element", SOFTMAX or a GroupKind.
+    kind: str  # "element", or a GroupKind.
     elements: list[TNetElement]
     frames: tuple[Group, ...] = ()
     name: str = ""
@@ -98,10 +96,6 @@ def as_neurons(net: Graph) -> Sketch:
     return _sketch(net, "neurons", keys)
 
 
-def is_softmax(group: Group) -> bool:
-    return bool(re.fullmatch(r"(.*\.)?softmax\d[][\d′]*", group.name))
-
-
 def _fed(element: TNetElement) -> list[TNetElement]:
     return [consumer for consumer in element.Next if not is_tap(element, consumer)]
 
@@ -110,9 +104,8 @@ def _block_keys(net: Graph) -> Keys:
     """Fold what the library built as one thing."""
     keys = _scaling_keys(net)
     for group in net.groups.values():
-        if group.kind == GroupKind.GAIN or is_softmax(group):
-            kind = GroupKind.GAIN if group.kind == GroupKind.GAIN else SOFTMAX
-            keys |= dict.fromkeys(group.elements, (kind, group))
+        if group.kind in (GroupKind.GAIN, GroupKind.SOFTMAX):
+            keys |= dict.fromkeys(group.elements, (group.kind, group))
     return keys
 
 
@@ -161,7 +154,7 @@ def _sketch(net: Graph, detail: str, keys: Keys) -> Sketch:
                     f"a{number}-{place}", tail, head, place, next(weights, None), 1, source, tap
                 )
                 # A gain or a softmax may read one signal many times, and needs it once.
-                is_block = head.kind in (GroupKind.GAIN, SOFTMAX) and not link.weight
+                is_block = head.kind in (GroupKind.GAIN, GroupKind.SOFTMAX) and not link.weight
                 if not (is_block and tap and _is_seed(source)):  # A factor of 1 sets nothing.
                     links.setdefault((source, head) if is_block else link, link)
     return Sketch(detail, list(units.values()), list(links.values()))

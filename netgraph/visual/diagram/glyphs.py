@@ -24,9 +24,10 @@ from netgraph.elements.choices import And, Equal, Extreme, NotEqual, Or, Switch
 from netgraph.elements.functions import Hypot, LogAddExp
 from netgraph.elements.group import Group, GroupKind
 from netgraph.elements.links import Divider
+from netgraph.graph.dual import DUALITY, role_of
 from netgraph.graph.wiring import Graph
 from netgraph.visual.diagram.derivatives import dual_title, fraction, origin, result_of
-from netgraph.visual.diagram.folding import SOFTMAX, Link, Unit
+from netgraph.visual.diagram.folding import Link, Unit
 from netgraph.visual.diagram.naming import (
     activation,
     given_name,
@@ -40,7 +41,6 @@ from netgraph.visual.diagram.naming import (
     without_copy_marks,
 )
 from netgraph.visual.lettering import counted, figure, printable, text_width, typeset
-from netgraph.visual.roles import COUNTERPARTS, kind_of
 
 INK, MUTED, SIGNAL, DUAL, GRADIENT = "#222b36", "#5b6573", "#0b62a4", "#b5400a", "#7b2d8b"
 SYMBOL_SIZE, NOTE_SIZE, LINE = 13, 11, 13
@@ -68,7 +68,7 @@ STYLES: dict[str, Style] = {
     "divider": Style("#f6b779", "diamond", "divider"),
     "selector": Style("#d3cdf2", "trapezium", "selector: passes one signal on"),
     "comparison": Style("#ffffff", "ellipse", "comparison: 1 if true, else 0"),
-    SOFTMAX: Style("#9fdcc4", "stack", "softmax: shares that sum to 1"),
+    GroupKind.SOFTMAX: Style("#9fdcc4", "stack", "softmax: shares that sum to 1"),
     "delay": Style("#e6bcd5", "square", "delay"),
     "advance": Style("#e6bcd5", "square", "advance"),
     "other": Style("#d3cdf2", "octagon", "other element"),
@@ -84,7 +84,7 @@ _DUAL_MEANINGS = {  # For the kinds that keep their shape, but not their work.
     "divider": "divider: a gain on each arc",
     "selector": "selector: back to the chosen source",
     "comparison": "comparison: nothing goes back",
-    SOFTMAX: "softmax: a gain by each derivative",
+    GroupKind.SOFTMAX: "softmax: a gain by each derivative",
     "gain": "the same gain; its taps get its slope",
     "result": "derivative: passes it on",
     "other": "gain by each derivative",
@@ -160,8 +160,8 @@ class Labeller:
             glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]))
         elif unit.kind == GroupKind.GAIN and unit.group:
             glyph = self.gain(unit.group)
-        elif unit.kind == SOFTMAX:
-            glyph = Glyph(SOFTMAX, primed(SOFTMAX, dual))
+        elif unit.kind == GroupKind.SOFTMAX:
+            glyph = Glyph(GroupKind.SOFTMAX, primed(GroupKind.SOFTMAX, dual))
         else:
             glyph = self._result(element) or _neuron(unit, dual)
         if unit.kind in ("element", GroupKind.NEURON):
@@ -196,7 +196,7 @@ class Labeller:
         return Glyph("result", fraction(*result)) if result else None
 
     def _element(self, element: TNetElement, dual: bool, numbers: Collection[str]) -> Glyph:
-        kind = kind_of(type(element))
+        kind = role_of(type(element))
         if result := self._result(element):
             return result
         glyph = Glyph(kind, "", caption=given_name(element))
@@ -266,8 +266,8 @@ class Labeller:
     def _noun(self, part: Unit) -> str:
         if part.kind == GroupKind.GAIN and part.group:
             return self.gain(part.group).text
-        if part.kind in (GroupKind.SCALING, SOFTMAX):
-            return "scale" if part.kind == GroupKind.SCALING else SOFTMAX
+        if part.kind in (GroupKind.SCALING, GroupKind.SOFTMAX):
+            return "scale" if part.kind == GroupKind.SCALING else GroupKind.SOFTMAX
         kind = "linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower()
         return activation(part) or kind.replace("summator", "Σ")
 
@@ -282,7 +282,7 @@ def _is_named_after(caption: str, parameter: str) -> bool:
 
 
 def _dual_kind(kind: str) -> str:
-    return COUNTERPARTS[kind].role if kind in COUNTERPARTS else kind
+    return DUALITY[kind].role if kind in DUALITY else kind
 
 
 def shape_of(kind: str, dual: bool) -> str:

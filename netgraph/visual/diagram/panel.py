@@ -20,7 +20,7 @@ from netgraph.visual.diagram.canvas import (
     corners,
     towards,
 )
-from netgraph.visual.diagram.folding import SOFTMAX, Link, Sketch, Unit
+from netgraph.visual.diagram.folding import Link, Sketch, Unit
 from netgraph.visual.diagram.glyphs import (
     LINE,
     MUTED,
@@ -113,7 +113,7 @@ class Panel:
             leaving[link.tail].append(link)
         entries, ports = dict[Link, float](), dict[Link, float]()
         for unit in self.sketch.units:
-            if unit.kind in (GroupKind.GAIN, SOFTMAX):
+            if unit.kind in (GroupKind.GAIN, GroupKind.SOFTMAX):
                 links = sorted(arriving[unit], key=lambda link: link.is_tap)
                 rows = [k - (len(links) - 1) / 2 for k in range(len(links))]
                 if unit.kind == GroupKind.GAIN:  # The dual signal runs straight, between the taps.

@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from netgraph.elements import Parameter, Summator, TNetElement
+from netgraph.graph.dual import role_of
 from netgraph.visual.diagram.canvas import Canvas, bezier, corners, towards
 from netgraph.visual.diagram.glyphs import INK, NOTE_SIZE, STYLES, SYMBOL_SIZE
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.layout.boxes import Box, Cell, Wire
 from netgraph.visual.layout.placement import lay_out
 from netgraph.visual.lettering import printable, text_width
-from netgraph.visual.roles import kind_of
 
 _NAME_ROW, _LINE, _PADDING = 22, 14, 6
 
@@ -38,7 +38,7 @@ class _Card(NamedTuple):
         if inspect.isabstract(self.cls):
             name, fill = f"<i>{name}</i>", "#ffffff"
         elif issubclass(self.cls, TNetElement):
-            fill = STYLES[kind_of(self.cls)].fill
+            fill = STYLES[role_of(self.cls)].fill
         rows = [f'<td width="{width:g}" height="{_NAME_ROW}" bgcolor="{fill}">{name}</td>']
         for lines in self.compartments:
             text = "".join(f'{_escaped(line)}<br align="left"/>' for line in lines)

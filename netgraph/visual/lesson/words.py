@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from netgraph.elements import Bias, Input, Output, Synapse, TNetElement
 from netgraph.elements.group import GroupKind
+from netgraph.graph.dual import DUALITY, role_of
 from netgraph.visual.lettering import typeset
-from netgraph.visual.roles import COUNTERPARTS, kind_of
 
 _FORWARD = {
     "synapse": "A synapse multiplies its input by its weight",
@@ -39,7 +39,7 @@ _GRADIENTS = {
 
 
 def _in_the_dual_graph(role: str) -> str:
-    becomes, action = COUNTERPARTS[role]
+    becomes, action = DUALITY[role]
     if becomes == role:
         return action.capitalize()
     return f"In the dual graph a {role} is a {becomes}: {action}"
@@ -58,7 +58,7 @@ UPDATE = "The weight takes a small step against its gradient, which is downhill 
 def sentence(element: TNetElement, backward: bool, shared: bool = False) -> str:
     if type(element) in _TERMINALS:
         return _TERMINALS[type(element)][backward]
-    role = kind_of(type(element))
+    role = role_of(type(element))
     if not backward:
         purposes = (text for kind, text in _PURPOSES.items() if element.enclosing(kind))
         return f"{_FORWARD[role]}{next(purposes, '')}."
