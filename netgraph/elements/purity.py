@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from numbers import Number
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -52,7 +52,7 @@ class Surroundings:
     def _watch(self, read: Callable[[], Any], names: frozenset[str], depth: int) -> None:
         with suppress(Exception):  # What cannot be read or compared is of no use to an action.
             value, contents = read(), _contents(read())
-            if contents == _contents(value):
+            if contents == _contents(value) and not isinstance(value, ModuleType | np.ufunc):
                 self._probes.append((read, contents))
             self._follow(value, names, depth - 1)
 
@@ -75,11 +75,13 @@ class Surroundings:
             for item in value.values() if isinstance(value, Mapping) else value:
                 self._follow(item, names, depth - 1)
         else:
-            for name in names - _WALKS_OWN | _UNNAMED:
+            for name in _UNNAMED:
+                if isinstance(getattr(type(value), name, None), FunctionType):
+                    self._follow(getattr(value, name), names, depth - 1)
+            for name in names - _WALKS_OWN:
                 inherited = getattr(Operand, name, ...)  # These never change.
-                if getattr(type(value), name, inherited) is not inherited or name in getattr(
-                    value, "__dict__", ()
-                ):
+                is_own = getattr(type(value), name, inherited) is not inherited
+                if is_own or name in getattr(value, "__dict__", ()):
                     self._watch(partial(getattr, value, name, None), names, depth)
 
     def _follow_function(

@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.arrays import Floats, as_rows, holds_sequences
+from netgraph.arrays import Floats, as_rows
 from netgraph.evaluation import curvature, independent_rows, sensitivities, through_time
 from netgraph.evaluation.independent_rows import Ends
 from netgraph.examples import Data, Examples
@@ -24,9 +24,9 @@ _BLOCK_NUMBERS = 2_000_000  # The size of a block of the Jacobian.
 def predict(net: Graph, X: Data, ends: Ends, check: bool) -> Floats:
     values = net.store.values
     # On one row, making an Examples would show in the time.
-    if type(X) is np.ndarray and not (net.delays or holds_sequences(X)):
-        rows = as_rows(X, net.inputs, "X")
-        outputs, problems = _tape(net, independent_rows.predictor, ends)(values, rows)
+    if type(X) is np.ndarray and X.ndim < 3 and X.dtype.kind == "f" and not net.delays:
+        rows, build = as_rows(X, net.inputs, "X"), independent_rows.predictor
+        outputs, problems = net.recorded((build, (ends,)), build, net, ends)(values, rows)
         if problems:
             _check(net, Examples(rows), outputs, check, ends)
         return outputs

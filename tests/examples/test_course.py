@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-SCRIPTS = sorted((Path(__file__).parents[1] / "examples" / "course").glob("*.py"))
+SCRIPTS = sorted((Path(__file__).parents[2] / "examples" / "course").glob("*.py"))
 TAUGHT = {
     "1_one_neuron": "-0.1001 × 2 = -0.2002",
     "2_branching": "2 (direct) + 12 (by the square) = 14",

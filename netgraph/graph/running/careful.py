@@ -47,7 +47,7 @@ class Careful:
 def act(element: TNetElement, action: str, values: Sequence[Signal]) -> Any:
     """Call an action on `Number`s, which mean what traced values do, and name it if it fails."""
     shown = element.FOut
-    element.FOut, *values = (Number(v) if isinstance(v, float) else v for v in (shown, *values))
+    element.FOut, *values = [Number(v) if isinstance(v, float) else v for v in (shown, *values)]
     try:
         return getattr(element, action)(*values)
     except Exception as error:

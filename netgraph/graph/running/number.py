@@ -27,6 +27,11 @@ def _plain(value: Any) -> Any:
     return np.float64(value) if type(value) is Number else value
 
 
+def _exactly(method: Callable[[float, Any], Any]) -> Callable[[float, Any], Any]:
+    """Python's own sums and products are NumPy's, and far quicker."""
+    return lambda a, b: result if (result := method(a, b)) is NotImplemented else Number(result)
+
+
 def _both_ways(function: Callable[..., Any]) -> tuple[Any, Any]:
     return (lambda a, b: _call(function, a, b)), (lambda a, b: _call(function, b, a))
 
@@ -46,9 +51,9 @@ class Number(float):
     __slots__ = ()
     __hash__ = float.__hash__
 
-    __add__, __radd__ = _both_ways(operator.add)
-    __sub__, __rsub__ = _both_ways(operator.sub)
-    __mul__, __rmul__ = _both_ways(operator.mul)
+    __add__, __radd__ = _exactly(float.__add__), _exactly(float.__radd__)
+    __sub__, __rsub__ = _exactly(float.__sub__), _exactly(float.__rsub__)
+    __mul__, __rmul__ = _exactly(float.__mul__), _exactly(float.__rmul__)
     __truediv__, __rtruediv__ = _both_ways(operator.truediv)
     __pow__, __rpow__ = _both_ways(operator.pow)
     __lt__, __gt__ = _both_ways(operator.lt)
@@ -76,6 +81,8 @@ class Number(float):
         return operator.index(int(self) if self.is_integer() else float(self))  # type: ignore[arg-type]
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
+        if ufunc.nin == 1 == ufunc.nout and method == "__call__" and not options:  # The usual call.
+            return Number(_ON_CONDITIONS.get(ufunc, ufunc)(float(self)))
         return _call(getattr(_ON_CONDITIONS.get(ufunc, ufunc), method), *values, **options)
 
     def __array_function__(self, function: Any, types: Any, values: Any, options: Any) -> Any:

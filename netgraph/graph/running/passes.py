@@ -86,14 +86,20 @@ class Pass:
         route, convert = self.route, self._convert
         try:
             watched = route.order if guarded else route.users_own
-            loop(self._cast(steps, watched, guarded), *lists, convert)
+            loop(self._cast(loop, steps, watched, guarded), *lists, convert)
         except ArithmeticError:  # Python's floats raise where NumPy's give infinity.
-            loop(self._cast(steps, route.order, guarded), *lists, convert)
+            loop(self._cast(loop, steps, route.order, guarded), *lists, convert)
 
-    def _cast(self, steps: Any, watched: Iterable[TNetElement], guarded: bool) -> Any:
+    def _cast(self, loop: object, steps: Any, watched: Iterable[TNetElement], guarded: bool) -> Any:
         """Return the steps with whatever acts for each element in its place."""
         if not (watched or self.twins):
             return steps
-        twins, convert = self.twins, self._convert
+        twins, convert, kept = self.twins, self._convert, self.route.careful_steps
+        is_usual = not twins and watched is self.route.users_own
+        if is_usual and kept.get(loop, [None])[0] is steps:
+            return kept[loop][1]
         actors = twins | {e: Careful(twins.get(e, e), convert, guarded) for e in watched}
-        return [(actors.get(step[0], step[0]), *step[1:]) for step in steps]
+        cast = [(actors.get(step[0], step[0]), *step[1:]) for step in steps]
+        if is_usual:
+            kept[loop] = steps, cast
+        return cast

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import chain
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from netgraph.elements import Signal, TNetElement
 from netgraph.graph.dual import meet, reverse
@@ -60,6 +60,7 @@ class Route:
         self.steps: list[Step] = [
             *zip(self.order, map(picker, self._reads), place.values(), strict=True)
         ]
+        self.careful_steps: dict[object, Any] = {}  # Each walk's, with users' elements wrapped.
         self._ways_back: dict[tuple[int, ...], WayBack] = {}
 
     @classmethod
