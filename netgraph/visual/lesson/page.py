@@ -4,31 +4,31 @@ from __future__ import annotations
 
 import base64
 import html
-import math
 import os
 from importlib.resources import files
-from numbers import Real
 from pathlib import Path
 
 import jinja2
-import numpy as np
 from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.atomic import write_atomically
-from netgraph.exporters.formats.javascript import javascript_definitions
-from netgraph.graph.running.passes import Pass
-from netgraph.graph.wiring import Graph
 from netgraph.network import Network
-from netgraph.visual.diagram.drawing import draw
 from netgraph.visual.diagram.rendering import Diagram
-from netgraph.visual.lesson.steps import Script
-from netgraph.visual.lettering import printable, typeset
+from netgraph.visual.lesson.bundle import MAX_ROWS, bundle
+from netgraph.visual.lesson.pictures import picture
+from netgraph.visual.lettering import printable
 
-MAX_ELEMENTS, MAX_ARCS, MAX_ROWS = 300, 600, 2_000
-_USUAL_RATE = 0.1
 _RUN_THE_CELL = "Run the cell, or trust the notebook, to step through this lesson."
-_SCRIPTS = ("text", "model", "graphs", "plots", "card", "panel", "main")
+_ASSETS = files(__package__) / "assets"
+
+
+def _asset(name: str) -> str:
+    return (_ASSETS / name).read_text("utf-8")
+
+
+# What a page needs in order to call mountLesson. The scripts only define, so any order will do.
+STYLE, BODY = _asset("lesson.css"), _asset("body.html")
+SCRIPTS = tuple(map(_asset, sorted(f.name for f in _ASSETS.iterdir() if f.name.endswith(".js"))))
 
 
 class Lesson:
@@ -104,81 +104,14 @@ def lesson(
     >>> "<title>One neuron</title>" in ng.lesson(net, [1], [1], title="One neuron").html
     True
     """
-    _require_teachable(net)
-    X, Y = _examples(net, x, y)
-    if rate is not None and not (isinstance(rate, Real) and 0 < rate < math.inf):
-        raise ValueError(f"rate must be a number above zero, not {rate!r}")
-    script, pages = Script(net), files(__package__) / "assets"
-    data = {
-        "inputs": [typeset(element.name) for element in net.inputs],
-        "outputs": [typeset(element.name) for element in net.outputs],
-        "X": X.tolist(),
-        "Y": Y.tolist(),
-        "rate": _safe_rate(net, X) if rate is None else float(rate),
-        "parameters": net.store.as_list(),
-        "steps": script.steps,
-        "elements": script.elements,
-        "weights": script.weights,
-        "error": script.error,
-    }
-    graphs = {
-        view: draw(net, view, detail="elements", numbers=None, legend=False, room=True)
-        for view in ("forward", "dual")
-    }
-    traced = script.javascript()
-    template = jinja2.Template((pages / "lesson.html").read_text("utf-8"), autoescape=True)
-    return Lesson(
-        template.render(
-            title=printable(title or "Backpropagation, step by step"),
-            data=data,
-            graphs={view: diagram.svg() for view, diagram in graphs.items()},
-            traced=traced,
-            definitions=javascript_definitions(traced.values()),
-            style=(pages / "lesson.css").read_text("utf-8"),
-            scripts=[(pages / f"{name}.js").read_text("utf-8") for name in _SCRIPTS],
-        ),
-        graphs["forward"],
+    contents = bundle(net, x, y, rate=rate)
+    if not contents["data"]["X"]:
+        raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not 0")
+    page = jinja2.Template(_asset("lesson.html"), autoescape=True).render(
+        title=printable(title or "Backpropagation, step by step"),
+        style=STYLE,
+        body=BODY,
+        scripts=SCRIPTS,
+        **contents,
     )
-
-
-def _require_teachable(net: Graph) -> None:
-    if not isinstance(net, Graph):
-        hint = "; pass its network_" if hasattr(net, "network_") else ""
-        raise TypeError(f"lesson takes a Network, not {type(net).__name__}{hint}")
-    net.require_outputs()
-    if net.delays:
-        raise ValueError(
-            f"a lesson follows one row, so it cannot show the delay {net.delays[0].name!r}; "
-            "use ng.draw(net, 'both'), and net.backward with `advanced` to go back in time"
-        )
-    arcs = sum(len(element.Prev) for element in net)
-    if len(net) > MAX_ELEMENTS or arcs > MAX_ARCS:
-        raise ValueError(
-            f"the network has {len(net):,} elements and {arcs:,} arcs, and a lesson's limits are "
-            f"{MAX_ELEMENTS} and {MAX_ARCS}; teach with a smaller one, or use ng.draw"
-        )
-
-
-def _examples(net: Graph, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    x, y = (np.atleast_1d(data) if np.isscalar(data) else data for data in (x, y))
-    X, Y = as_examples(x, y, net.inputs, net.outputs, whole_rows=True)
-    if not 1 <= len(X) <= MAX_ROWS:
-        raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not {len(X):,}; pass a sample")
-    require_finite(X, "x")
-    require_finite(Y, "y")
-    return X.astype(float), Y.astype(float)
-
-
-def _safe_rate(net: Graph, X: Floats) -> float:
-    """Return a round rate at which, to first order, a step on one row does not pass its target."""
-    values, steepest = net.store.as_list(), 0.0
-    for row in X[:: len(X) // 50 + 1].tolist():
-        walk = Pass(net, values + row, stand_ins=True)
-        slopes = [walk.backward(seed).parameters for seed in np.eye(len(net.outputs)).tolist()]
-        norm = math.hypot(*np.array(slopes)[:, net.weight_slots].flat)
-        steepest = max(steepest, norm * norm) if norm < 1e100 else steepest
-    # Behind an output scaling the error is in the user's units, where 0.1 has no meaning.
-    if steepest < 1e-200 or (steepest * _USUAL_RATE <= 1 and not net.is_scaled):
-        return _USUAL_RATE
-    digit, exponent = f"{1 / steepest:.6e}".split("e")
-    return float(f"{max(d for d in (1, 2, 5) if d <= float(digit))}e{exponent}")
+    return Lesson(page, picture(net, "forward"))

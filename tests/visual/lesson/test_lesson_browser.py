@@ -79,7 +79,7 @@ def press_through(page):
 
 
 def weights_of(page):
-    return page.evaluate("data.weights.map(({ slot }) => model.parameters[slot])")
+    return page.evaluate("player.model.data.weights.map(({ slot }) => player.parameters[slot])")
 
 
 def assert_pass_is_pythons(page, net, x, y, rate, nan_ok=False):
@@ -170,9 +170,9 @@ def test_a_fitted_model_shows_enough_digits_and_trains_at_the_default_rate(visit
         "999999996.75 + (−1000000000) = −3.25" in "".join(c["lines"]) for c in cards.values()
     )
     page.click("#run")
-    page.wait_for_function("model.errors.length > 20")
+    page.wait_for_function("player.model.errors.length > 20")
     page.click("#run")
-    errors = page.evaluate("model.errors")
+    errors = page.evaluate("player.model.errors")
     assert errors == sorted(errors, reverse=True)
     assert errors[-1] < errors[0]
 
@@ -281,14 +281,15 @@ def test_names_stay_text(visit):
 def test_the_surface_of_two_inputs_follows_the_training(visit):
     X = [[0, 0], [0, 1], [1, 0], [1, 1]]
     page = visit(ng.lesson(build_perceptron([2, 2, 1], seed=1), X, [0, 1, 1, 0], rate=0.3))
-    page.evaluate("() => { for (let k = 0; k < 500; k++) model.train(); show(); }")
+    page.evaluate("() => { for (let k = 0; k < 500; k++) player.model.train(); }")
+    page.click("#train")
     is_orange = page.evaluate("""() => {
       const image = byId("fit").getContext("2d").getImageData(0, 0, 1000, 1000).data;
-      return panel.places.map(([x, y]) => 4 * (1000 * Math.round(y) + Math.round(x) + 14))
+      return player.panel.places.map(([x, y]) => 4 * (1000 * Math.round(y) + Math.round(x) + 14))
         .map((beside) => image[beside] > image[beside + 2]);
     }""")
     assert is_orange == [False, True, True, False]
-    x, y = page.evaluate("panel.places[2]")
+    x, y = page.evaluate("player.panel.places[2]")
     page.click("#fit", position={"x": x, "y": y})
     assert page.input_value("#row") == "row 3 of 4"
 
@@ -340,7 +341,8 @@ def test_a_function_that_javascript_lacks_is_defined_once_and_only_if_used(visit
     assert "erf(" not in ng.lesson(neuron(), [3], [1]).html
     page = visit(lesson)
     assert "erf(" in str(press_through(page))
-    assert page.evaluate("traced.predict(data.parameters, [3])") == close(net.predict([3])[0])
+    predicted = page.evaluate("player.model.program.predict(player.parameters, [3])")
+    assert predicted == close(net.predict([3])[0])
 
 
 @pytest.mark.parametrize("x", [-0.7, 0.4])

@@ -82,13 +82,13 @@ class Practice {
   }
 }
 
-function showStep(step, values, practice) {
+function showStep(step, { program }, values, practice) {
   fillCard(step, step.lines.map((line) => {
-    const [rule, result] = [plainest(line.rule, values), line.result];
+    const [rule, result] = [plainest(line.rule, values, program), line.result];
     const [value, turn] = [values[result.at], practice.open.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
     if (rule?.parts.length > 1) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
-    const digits = isWorked(line) ? digitsFor(rule, values, value) : 4;
+    const digits = isWorked(line) ? digitsFor(rule, values, value, program) : 4;
     if (isWorked(line) && (turn < 0 || (turn === 0 && practice.hinted))) {
       row.push(stage(ruleNode(rule, ({ at }) => figure(values[at], digits))));
     }
@@ -100,6 +100,7 @@ function showStep(step, values, practice) {
 
 /** The last step: what the update would do to the error. */
 function showOutcome(step, model, values) {
+  const { data } = model;
   const moved = Object.fromEntries(data.weights.map(({ slot, updated }) => [slot, values[updated]]));
   const [before, after] = [values[data.error], model.errorWith(moved)];
   let verdict = after < before ? "The new weights lower the error" : "The error stays as it is";

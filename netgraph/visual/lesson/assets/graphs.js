@@ -10,14 +10,15 @@ function svgNode(tag, attributes) {
 }
 
 class GraphView {
-  constructor(view, onClick) {
-    this.view = view;
+  constructor(view, picture, elements, onClick) {
+    Object.assign(this, { view, elements });
     this.frame = byId(view).querySelector(".frame");
+    this.frame.innerHTML = picture;
     this.svg = this.frame.querySelector("svg");
     this.size = this.svg.viewBox.baseVal;
     this.size.width += LINE; // For the target under an output.
     const texts = [...this.svg.querySelectorAll("text")].map((text) => text.getBBox());
-    this.marks = data.elements.map((_, number) => this.mark(number, texts, onClick));
+    this.marks = elements.map((_, number) => this.mark(number, texts, onClick));
   }
 
   /** Give an element a halo, and a place for numbers above and below it. */
@@ -51,7 +52,7 @@ class GraphView {
     const isForward = this.view === "forward";
     const fresh = new Set(step.lines.map(({ result }) => result.at));
     this.marks.forEach(({ node, halo, above, below }, number) => {
-      const element = data.elements[number];
+      const element = this.elements[number];
       const isActive = step.elements.includes(number);
       const write = (label, places, before = "") => {
         setText(label, before + places.map(spell).filter(Boolean).join(", "));

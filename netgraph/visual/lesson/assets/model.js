@@ -1,23 +1,24 @@
-// The weights, the data and the training. All of the network's arithmetic is in `traced`.
+// The weights, the data and the training. All of the network's arithmetic is in `program`.
 
 class Model {
-  constructor() {
-    this.rate = data.rate;
+  constructor(data, program) {
+    Object.assign(this, { data, program });
+    this.rate = this.data.rate;
     this.row = 0;
     this.reset();
   }
 
   reset() {
-    this.parameters = [...data.parameters];
-    this.X = structuredClone(data.X);
-    this.Y = structuredClone(data.Y);
+    this.parameters = [...this.data.parameters];
+    this.X = structuredClone(this.data.X);
+    this.Y = structuredClone(this.data.Y);
     this.restart();
   }
 
   /** Draw new weights, of about the size of the first ones. */
   shuffle() {
-    for (const { slot } of data.weights) {
-      const size = Math.max(Math.abs(data.parameters[slot]), 1);
+    for (const { slot } of this.data.weights) {
+      const size = Math.max(Math.abs(this.data.parameters[slot]), 1);
       this.parameters[slot] = rounded(size * (2 * Math.random() - 1), 2);
     }
     this.restart();
@@ -30,24 +31,30 @@ class Model {
     this.failure = "";
   }
 
+  /** The chosen row's inputs and targets. Until there are rows, the pass follows zeros. */
+  example() {
+    const { inputs, outputs } = this.data;
+    return [this.X[this.row] ?? inputs.map(() => 0), this.Y[this.row] ?? outputs.map(() => 0)];
+  }
+
   /** Every number of one pass on the chosen row. */
   walk() {
-    return traced.walk(this.parameters, this.X[this.row], this.Y[this.row], [this.rate]);
+    return this.program.walk(this.parameters, ...this.example(), [this.rate]);
   }
 
   /** The error on the chosen row, with other values for some parameters, given by slot. */
   errorWith(changes) {
     const parameters = Object.assign([...this.parameters], changes);
-    return traced.gradient(parameters, this.X[this.row], this.Y[this.row])[0];
+    return this.program.gradient(parameters, ...this.example())[0];
   }
 
   /** The error, then its derivative by each weight: their means over all rows. */
   meanGradient(parameters) {
-    const totals = new Array(1 + data.weights.length).fill(0);
+    const totals = new Array(1 + this.data.weights.length).fill(0);
     this.X.forEach((x, row) => {
-      traced.gradient(parameters, x, this.Y[row]).forEach((value, k) => (totals[k] += value));
+      this.program.gradient(parameters, x, this.Y[row]).forEach((value, k) => (totals[k] += value));
     });
-    return totals.map((total) => total / this.X.length);
+    return totals.map((total) => total / (this.X.length || 1));
   }
 
   /** One step down the mean gradient. */
@@ -58,18 +65,19 @@ class Model {
   /** The step that the walk has just shown, on its row alone. Then the next row has its turn. */
   applyWalk() {
     const values = this.walk();
-    const moved = this.descend(data.weights.map(({ gradient }) => values[gradient]));
-    if (moved) this.row = (this.row + 1) % this.X.length;
+    const moved = this.descend(this.data.weights.map(({ gradient }) => values[gradient]));
+    if (moved) this.row = (this.row + 1) % (this.X.length || 1);
     return moved;
   }
 
   /** Move the weights, unless that would leave a number that is not finite. */
   descend(gradient) {
     const parameters = [...this.parameters];
-    data.weights.forEach(({ slot }, k) => {
-      [parameters[slot]] = traced.descend([parameters[slot], this.rate, gradient[k]]);
+    this.data.weights.forEach(({ slot }, k) => {
+      [parameters[slot]] = this.program.descend([parameters[slot], this.rate, gradient[k]]);
     });
     const mean = this.meanGradient(parameters);
+    if (!this.X.length) return false;
     if (![mean[0], ...parameters].every(Number.isFinite)) {
       const cause = gradient.every(Number.isFinite)
         ? "the error would not be finite. Lower the rate"
@@ -97,10 +105,10 @@ class Model {
   /** What is going wrong, if anything, in a sentence. */
   trouble() {
     if (!Number.isFinite(this.mean[0])) {
-      const walks = this.X.map((x, row) => traced.walk(this.parameters, x, this.Y[row], [0]));
-      const row = walks.findIndex((values) => !Number.isFinite(values[data.error]));
+      const walks = this.X.map((x, row) => this.program.walk(this.parameters, x, this.Y[row], [0]));
+      const row = walks.findIndex((values) => !Number.isFinite(values[this.data.error]));
       const isBad = ({ result }) => row >= 0 && !Number.isFinite(walks[row][result.at]);
-      const step = data.steps.find(({ lines }) => lines.some(isBad));
+      const step = this.data.steps.find(({ lines }) => lines.some(isBad));
       const where = step ? `“${step.title}” in row ${row + 1}` : "The mean error";
       return `${where} has no finite result. Change the example or a weight.`;
     }

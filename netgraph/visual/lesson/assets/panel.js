@@ -11,11 +11,15 @@ const isLarge = (value) => Math.abs(value) >= 1000;
 
 class Panel {
   /** `changed` is called after any edit, and `check` with a weight whose name was clicked. */
-  constructor(model, changed, check) {
-    Object.assign(this, { model, changed, fields: [], gradients: [], places: [], drawn: [] });
+  constructor(model, changed, check, options, signal) {
+    const { data } = model;
+    Object.assign(this, { model, changed, options, signal });
+    Object.assign(this, { fields: [], gradients: [], places: [], drawn: [] });
     this.bind(byId("rate"), () => model.rate, (rate) => (model.rate = rate), { restarts: false });
-    data.inputs.forEach((name, k) => this.addExample(name, "X", k));
-    data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
+    if (data.X.length) {
+      data.inputs.forEach((name, k) => this.addExample(name, "X", k));
+      data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
+    }
     byId("example").classList.toggle("long", [...data.X, ...data.Y].flat().some(isLarge));
     byId("weights").append(
       make("small"), make("small"), make("small", {}, "value"), coloured("gradient", "gradient"),
@@ -25,14 +29,18 @@ class Panel {
     const rows = data.X.length;
     byId("row").append(...data.X.map((_, k) => new Option(`row ${k + 1} of ${rows}`)));
     byId("plotted").append(...data.outputs.map((name) => new Option(name)));
-    byId("row").hidden = byId("fit-box").hidden = rows === 1;
+    byId("row").hidden = rows < 2;
+    byId("fit-box").hidden = rows < 2 && !options.onPlot;
     byId("plotted").hidden = data.outputs.length === 1;
-    byId("plotted").onchange = changed;
-    byId("row").onchange = () => this.choose(byId("row").selectedIndex);
-    byId("fit").onclick = ({ offsetX, offsetY }) => {
+    byId("plotted").addEventListener("change", changed, { signal });
+    const chosen = () => this.choose(byId("row").selectedIndex);
+    byId("row").addEventListener("change", chosen, { signal });
+    byId("fit").addEventListener("click", (event) => {
+      const { offsetX, offsetY } = event;
+      if (options.onPlot?.(...this.plot.valuesAt(offsetX, offsetY), event) || !rows) return;
       const distances = this.places.map(([x, y]) => Math.hypot(x - offsetX, y - offsetY) || 0);
       this.choose(distances.indexOf(Math.min(...distances)));
-    };
+    }, { signal });
   }
 
   choose(row) {
@@ -49,12 +57,12 @@ class Panel {
       write(box.valueAsNumber);
       if (restarts) this.model.restart();
       this.changed();
-    });
+    }, { signal: this.signal });
     const refresh = () => {
       const value = spell(read());
       if (box.valueAsNumber !== Number(value)) Object.assign(box, { value, ariaInvalid: false });
     };
-    box.addEventListener("blur", refresh);
+    box.addEventListener("blur", refresh, { signal: this.signal });
     this.fields.push({ box, refresh });
     return box;
   }
@@ -63,13 +71,18 @@ class Panel {
     const row = () => this.model[table][this.model.row];
     const box = make("input", { type: "number", step: "any" });
     const spell = (value) => (isLarge(value) ? String(rounded(value, 12)) : short(value));
-    this.bind(box, () => row()[column], (value) => (row()[column] = value), { spell });
+    const write = (value) => {
+      row()[column] = value;
+      this.options.onExample?.(this.model.X, this.model.Y);
+    };
+    this.bind(box, () => row()[column], write, { spell });
     byId("example").append(make("label", {}, `${name} `, box));
   }
 
   addWeight(weight, check) {
     const { name, slot } = weight;
-    const reach = 10 ** Math.ceil(Math.log10(Math.max(Math.abs(data.parameters[slot]) / 4, 1))) * 5;
+    const size = Math.abs(this.model.parameters[slot]);
+    const reach = 10 ** Math.ceil(Math.log10(Math.max(size / 4, 1))) * 5;
     const boxes = [
       { type: "range", min: -reach, max: reach, step: reach / 500, tabIndex: -1 },
       { type: "number", step: "any" },
@@ -85,7 +98,7 @@ class Panel {
   }
 
   show(spell, hidesError) {
-    const { errors, X, row } = this.model;
+    const { errors, X, row, data } = this.model;
     for (const { box, refresh } of this.fields) if (box !== document.activeElement) refresh();
     data.weights.forEach(({ gradient }, k) => setText(this.gradients[k], spell(gradient)));
     byId("row").selectedIndex = row;
@@ -101,6 +114,6 @@ class Panel {
     if (drawn.every((part, k) => part === this.drawn[k])) return;
     this.drawn = drawn;
     plotErrors(errors);
-    if (X.length > 1) this.places = plotFit(this.model, output);
+    if (!byId("fit-box").hidden) Object.assign(this, plotFit(this.model, output));
   }
 }

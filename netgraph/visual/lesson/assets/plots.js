@@ -37,6 +37,10 @@ class Plot {
     this.box = [left, top, right - left, bottom - top];
     this.x = (value) => left + ((right - left) * (value - xRange[0])) / (xRange[1] - xRange[0]);
     this.y = (value) => bottom - ((bottom - top) * (value - yRange[0])) / (yRange[1] - yRange[0]);
+    this.valuesAt = (x, y) => [
+      xRange[0] + ((x - left) / (right - left)) * (xRange[1] - xRange[0]),
+      yRange[0] + ((bottom - y) / (bottom - top)) * (yRange[1] - yRange[0]),
+    ];
 
     pen.fillStyle = "white";
     pen.fillRect(...this.box);
@@ -104,8 +108,8 @@ function shade(value, [low, high]) {
 }
 
 /** Plot one output with the rows, and return each row's place on the canvas. */
-function plotFit({ X, Y, parameters, row }, output) {
-  const predict = (x) => traced.predict(parameters, x)[output];
+function plotFit({ X, Y, parameters, row, data, program }, output) {
+  const predict = (x) => program.predict(parameters, x)[output];
   const [name, targets] = [data.outputs[output], Y.map((y) => y[output])];
   const column = (k) => extent(X.map((x) => x[k]), 0.12);
   const [levels, size] = [extent(targets), X.length > 60 ? 0.2 : 0.33];
@@ -138,9 +142,9 @@ function plotFit({ X, Y, parameters, row }, output) {
       ? `Line: ${name}. Dots: targets`
       : `Targets against ${name}. Line: no error`;
   }
-  plot.dot(points[row], "transparent", 0.8, COLOURS.ink);
+  if (X.length) plot.dot(points[row], "transparent", 0.8, COLOURS.ink);
   byId("fit-title").textContent = title;
-  return points.map(([x, y]) => [plot.x(x), plot.y(y)]);
+  return { plot, places: points.map(([x, y]) => [plot.x(x), plot.y(y)]) };
 }
 
 /** The error along one weight, with the tangent that the dual graph gives. */

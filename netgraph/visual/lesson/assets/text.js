@@ -34,16 +34,16 @@ function typedNumber(text) {
 const coloured = (kind, text) => make("span", { className: kind }, text);
 
 /** A rule without its special cases, such as x = 0, unless these numbers are one of them. */
-function plainest(rule, values) {
-  const outcome = (form) => traced.rules[form.function](form.given.map(({ at }) => values[at]))[0];
+function plainest(rule, values, { rules }) {
+  const outcome = (form) => rules[form.function](form.given.map(({ at }) => values[at]))[0];
   return rule?.usual && outcome(rule.usual) === outcome(rule) ? rule.usual : rule;
 }
 
 /** The fewest digits, from four, with which a rule's numbers really give its result. */
-function digitsFor(rule, values, result) {
+function digitsFor(rule, values, result, { rules }) {
   for (let digits = 4; digits < 17; digits++) {
     const shown = rule.given.map(({ at }) => rounded(values[at], digits));
-    const [outcome] = traced.rules[rule.function](shown);
+    const [outcome] = rules[rule.function](shown);
     if (!(Math.abs(outcome - result) > 1e-3 * Math.abs(result))) return digits;
   }
   return 4;
