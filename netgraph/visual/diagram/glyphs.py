@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from netgraph.elements import (
-    Bias,
     Converter,
     Exponentiation,
     Input,
@@ -17,7 +16,6 @@ from netgraph.elements import (
     Output,
     Parameter,
     Summator,
-    Synapse,
     TNetElement,
 )
 from netgraph.elements.choices import And, Equal, Extreme, NotEqual, Or, Switch
@@ -34,8 +32,8 @@ from netgraph.visual.diagram.naming import (
     group_title,
     is_implied,
     naming_group,
+    parameter_name,
     primed,
-    short_name,
     signal_name,
     symbol_of,
     without_copy_marks,
@@ -234,13 +232,8 @@ class Labeller:
         return glyph
 
     def _name(self, element: TNetElement, role: str) -> str:
-        """A parameter goes by its key if that is needed to find it, and else by something short."""
-        parameter: Parameter = element.parameters[role]
-        if parameter.name or (self.holders[parameter] > 1 and not parameter.frozen):
-            return typeset(self.keys[parameter])
-        if isinstance(element, (Synapse, Bias)):
-            return given_name(element) or short_name(element)
-        return printable(role)
+        parameter = element.parameters[role]
+        return parameter_name(element, role, self.keys[parameter], self.holders[parameter] > 1)
 
     def _summary(self, layer: Unit) -> str:
         first = layer.elements[0]

@@ -62,6 +62,16 @@ def short_name(element: Synapse | Bias) -> str:
     return typeset(re.sub("^[a-z]+", letter, _local_name(element)))
 
 
+def parameter_name(element: TNetElement, role: str, key: str, is_shared: bool) -> str:
+    """A parameter goes by its key if that is needed to find it, and else by something short."""
+    parameter = element.parameters[role]
+    if parameter.name or (is_shared and not parameter.frozen):
+        return typeset(key)
+    if isinstance(element, (Synapse, Bias)):
+        return given_name(element) or short_name(element)
+    return printable(role)
+
+
 def naming_group(element: TNetElement) -> Group | None:
     """Return the element's group if the element is named after it, as h.w1 is after h."""
     path = reversed(element.group.path if element.group else ())

@@ -9,23 +9,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from netgraph.arrays import Floats, as_examples, require_finite
 from netgraph.exporters.formats.javascript import javascript_definitions
-from netgraph.graph.running.passes import Pass
-from netgraph.graph.wiring import Graph
+from netgraph.graph.losses import LossLike
+from netgraph.graph.running.passes import SILENT, Pass
 from netgraph.network import Network
 from netgraph.visual.lesson.pictures import pictures
+from netgraph.visual.lesson.problem import Problem
 from netgraph.visual.lesson.steps import Script
 from netgraph.visual.lettering import typeset
 
-MAX_ELEMENTS, MAX_ARCS, MAX_ROWS = 300, 600, 2_000
 _USUAL_RATE = 0.1
 
 
 def bundle(
     net: Network,
     x: ArrayLike,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
+    loss: LossLike = "squared",
     *,
     rate: float | None = None,
     unseen: tuple[ArrayLike, ArrayLike] | None = None,
@@ -35,29 +35,46 @@ def bundle(
     ``data`` has the rows and the steps, ``graphs`` the two pictures, and ``program`` the source of
     one JavaScript expression, whose value does the network's arithmetic. The ``unseen`` inputs and
     targets are scored, but not trained on.
+
+    With delays, each row of ``data.X`` is a whole sequence, and ``data.outputs`` lists only the
+    outputs that have targets. With no targets, ``data.loss`` is None. Each of ``data.weights`` has
+    its ``slot`` in ``data.parameters``, and its ``key`` in ``net.parameters``.
     """
-    _require_teachable(net)
-    X, Y = _examples(net, x, y)
-    if rate is not None and not (isinstance(rate, Real) and 0 < rate < math.inf):
-        raise ValueError(f"rate must be a number above zero, not {rate!r}")
-    script = Script(net)
+    problem = Problem.read(net, x, y, loss)
+    held_out = None if unseen is None else Problem.read(net, *unseen, loss)
+    return bundle_of(problem, starting_rate(problem, rate), held_out)
+
+
+def bundle_of(problem: Problem, rate: float, unseen: Problem | None = None) -> dict[str, Any]:
+    net, script = problem.net, Script(problem)
+    if (
+        unseen
+        and len(unseen.X)
+        and (unseen.steps, *unseen.scored) != (problem.steps, *problem.scored)
+    ):
+        raise ValueError("unseen sequences must have the same steps and targets as the others")
     data = {
         "inputs": [typeset(element.name) for element in net.inputs],
-        "outputs": [typeset(element.name) for element in net.outputs],
-        **_rows(X, Y),
-        "unseen": None if unseen is None else _rows(*_examples(net, *unseen)),
-        "rate": _safe_rate(net, X) if rate is None else float(rate),
+        "outputs": [typeset(element.name) for element in problem.outputs],
+        **_rows(problem),
+        "unseen": unseen and _rows(unseen),
+        "loss": problem.loss_name,
+        "objective": problem.objective,
+        "timeSteps": problem.steps,
+        "rate": rate,
         "parameters": net.store.as_list(),
-        "steps": script.steps,
+        "steps": script.ledger.steps,
         "elements": script.elements,
         "weights": script.weights,
-        "error": script.error,
+        "fading": script.fading.links,
+        "error": script.objective.value.at,
     }
-    return {"data": data, "graphs": pictures(net), "program": _program(script.javascript())}
+    graphs = pictures(net, problem.objective)
+    return {"data": data, "graphs": graphs, "program": _program(script.javascript())}
 
 
-def _rows(X: Floats, Y: Floats) -> dict[str, list[list[float]]]:
-    return {"X": X.tolist(), "Y": Y.tolist()}
+def _rows(problem: Problem) -> dict[str, list[list[float]]]:
+    return {"X": problem.X.tolist(), "Y": problem.Y.tolist()}
 
 
 def _program(functions: dict[str, str]) -> str:
@@ -67,40 +84,18 @@ def _program(functions: dict[str, str]) -> str:
     )
 
 
-def _require_teachable(net: Graph) -> None:
-    if not isinstance(net, Graph):
-        hint = "; pass its network_" if hasattr(net, "network_") else ""
-        raise TypeError(f"lesson takes a Network, not {type(net).__name__}{hint}")
-    net.require_outputs()
-    if net.delays:
-        raise ValueError(
-            f"a lesson follows one row, so it cannot show the delay {net.delays[0].name!r}; "
-            "use ng.draw(net, 'both'), and net.backward with `advanced` to go back in time"
-        )
-    arcs = sum(len(element.Prev) for element in net)
-    if len(net) > MAX_ELEMENTS or arcs > MAX_ARCS:
-        raise ValueError(
-            f"the network has {len(net):,} elements and {arcs:,} arcs, and a lesson's limits are "
-            f"{MAX_ELEMENTS} and {MAX_ARCS}; teach with a smaller one, or use ng.draw"
-        )
-
-
-def _examples(net: Graph, x: ArrayLike, y: ArrayLike) -> tuple[Floats, Floats]:
-    x, y = (np.atleast_1d(data) if np.isscalar(data) else data for data in (x, y))
-    X, Y = as_examples(x, y, net.inputs, net.outputs, whole_rows=True)
-    if len(X) > MAX_ROWS:
-        raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not {len(X):,}; pass a sample")
-    require_finite(X, "x")
-    require_finite(Y, "y")
-    return X.astype(float), Y.astype(float)
-
-
-def _safe_rate(net: Graph, X: Floats) -> float:
-    """Return a round rate at which, to first order, a step on one row does not pass its target."""
+def starting_rate(problem: Problem, rate: float | None) -> float:
+    """Return the rate given, or a round one at which a step on one row does not pass its target."""
+    if rate is not None:
+        if not (isinstance(rate, Real) and 0 < rate < math.inf):
+            raise ValueError(f"rate must be a number above zero, not {rate!r}")
+        return float(rate)
+    net, X, scored = problem.net, problem.X, problem.outputs
+    seeds = [[1.0 if y is output else SILENT for y in net.outputs] for output in scored]
     values, steepest = net.store.as_list(), 0.0
     for row in X[:: len(X) // 50 + 1].tolist():
         walk = Pass(net, values + row, stand_ins=True)
-        slopes = [walk.backward(seed).parameters for seed in np.eye(len(net.outputs)).tolist()]
+        slopes = [walk.backward(seed).parameters for seed in seeds]
         norm = math.hypot(*np.array(slopes)[:, net.weight_slots].flat)
         steepest = max(steepest, norm * norm) if norm < 1e100 else steepest
     # Behind an output scaling the error is in the user's units, where 0.1 has no meaning.

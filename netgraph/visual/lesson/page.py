@@ -12,10 +12,12 @@ import jinja2
 from numpy.typing import ArrayLike
 
 from netgraph.atomic import write_atomically
+from netgraph.graph.losses import LossLike
 from netgraph.network import Network
 from netgraph.visual.diagram.rendering import Diagram
-from netgraph.visual.lesson.bundle import MAX_ROWS, bundle
+from netgraph.visual.lesson.bundle import bundle_of, starting_rate
 from netgraph.visual.lesson.pictures import picture
+from netgraph.visual.lesson.problem import MAX_ROWS, Problem
 from netgraph.visual.lettering import printable
 
 _RUN_THE_CELL = "Run the cell, or trust the notebook, to step through this lesson."
@@ -76,7 +78,13 @@ class Lesson:
 
 
 def lesson(
-    net: Network, x: ArrayLike, y: ArrayLike, *, rate: float | None = None, title: str | None = None
+    net: Network,
+    x: ArrayLike,
+    y: ArrayLike | None = None,
+    loss: LossLike = "squared",
+    *,
+    rate: float | None = None,
+    title: str | None = None,
 ) -> Lesson:
     """Make a page that steps through every FAction, the error, every BAction and the update.
 
@@ -85,9 +93,13 @@ def lesson(
     Parameters
     ----------
     net : Network
-        With no delays, and at most 300 elements and 600 arcs.
+        With at most 300 elements and 600 arcs. One with delays is unrolled, and counts so.
     x, y : array_like
-        The inputs and the targets: one row, or up to 2,000.
+        The inputs and the targets: one row, or up to 2,000. With delays the rows are time steps,
+        and there may be many sequences of one length. With no targets, the page differentiates
+        the output itself: the sum of several, and the last step's in a sequence.
+    loss : str or callable
+        As in `netgraph.fit`.
     rate : float, optional
         The learning rate at the start. The default is 0.1, or less where that would overshoot.
     title : str, optional
@@ -104,14 +116,15 @@ def lesson(
     >>> "<title>One neuron</title>" in ng.lesson(net, [1], [1], title="One neuron").html
     True
     """
-    contents = bundle(net, x, y, rate=rate)
-    if not contents["data"]["X"]:
+    problem = Problem.read(net, x, y, loss)
+    if not len(problem.X):
         raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not 0")
+    rate = starting_rate(problem, rate)
     page = jinja2.Template(_asset("lesson.html"), autoescape=True).render(
         title=printable(title or "Backpropagation, step by step"),
         style=STYLE,
         body=BODY,
         scripts=SCRIPTS,
-        **contents,
+        **bundle_of(problem, rate),
     )
-    return Lesson(page, picture(net, "forward"))
+    return Lesson(page, picture(problem.net, "forward"))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import html
+
 from netgraph.network import Network
 from netgraph.visual.diagram.drawing import draw
 from netgraph.visual.diagram.rendering import Diagram
@@ -12,6 +14,9 @@ def picture(net: Network, view: str) -> Diagram:
     return draw(net, view, detail="elements", numbers=None, legend=False, room=True)
 
 
-def pictures(net: Network) -> dict[str, str]:
-    """Return the forward and the dual graph as SVG."""
-    return {view: picture(net, view).svg() for view in ("forward", "dual")}
+def pictures(net: Network, objective: str = "E") -> dict[str, str]:
+    """Return the forward and the dual graph as SVG. `objective` is what is differentiated."""
+    return {
+        view: picture(net, view).svg().replace(">∂E/∂", f">∂{html.escape(objective)}/∂")
+        for view in ("forward", "dual")
+    }

@@ -92,7 +92,11 @@ class Branching(ng.Converter):
 @pytest.mark.parametrize(
     ("make", "x", "y", "options", "message"),
     [
-        (lambda: single(ng.Delay(name="past")), 1, 1, {}, "delay 'past'"),
+        (lambda: single(ng.Delay()), np.ones(500), np.ones(500), {}, "up to 149 steps"),
+        (lambda: single(ng.Delay()), [[[1]], [[1], [2]]], [1, 2], {}, "equally long"),
+        (neuron, 1, None, {"loss": "huber"}, "needs targets"),
+        (neuron, 1, 1, {"loss": "hinge"}, "unknown loss"),
+        (neuron, 1, 2, {"loss": "cross-entropy"}, "from 0 to 1"),
         (lambda: build_perceptron([1, 20, 20, 1]), 1, 1, {}, "limits are 300 and 600"),
         (lambda: single(Branching(name="mine")), 1, 1, {}, "mine.*np.where"),
         (ng.Network, 1, 1, {}, "no output"),
