@@ -129,8 +129,8 @@ def _walked(loss: Loss, *signals: Signal) -> list[Signal]:
     return [error, *seeds]
 
 
-# What follows only words the steps, as a textbook would. The page's numbers come from the loss's own
-# graph, whose choices and guards against overflow would hide the idea.
+# What follows only words the steps, as a textbook would. The page's numbers come from the loss's
+# own graph, whose choices and guards against overflow would hide the idea.
 
 
 def _huber(loss: Loss, *signals: Signal) -> list[Signal]:
