@@ -1,0 +1,61 @@
+// What the page says: the next move, and why a move was refused.
+
+function nextMove() {
+  const { state: { elements, lesson, whyNoLesson, data }, selection: { names, wire } } = bench;
+  const count = (kind) => elements.filter((element) => element.class === kind).length;
+  const read = new Set(elements.flatMap(({ sources }) => sources));
+  const loose = elements.findLast((element, k) => !read.has(k) && element.class !== "Output");
+  if (bench.isWiring) return `Now pick the element that ${names[0]} should feed. Esc cancels.`;
+  if (wire) return "Pick an element above to insert it on this wire, or cut the wire below.";
+  if (!count("Input")) return "Press Input, above, once for each number that the network reads.";
+  if (!count("Output") && count("Input") === elements.length) {
+    return "Add another Input if you need one, then a Neuron or a Layer.";
+  }
+  if (!count("Output")) {
+    const ends = elements.length - read.size;
+    return ends > 1 ? "Add a Neuron to join the loose ends, or another Layer."
+      : "Add an Output to finish, or more elements before it.";
+  }
+  if (!lesson) return whyNoLesson;
+  if (names && bench.isSelectionOwn) {
+    return `Drag from ${names.at(-1)} to another element to wire them, or add one after it.`;
+  }
+  if (loose) return `${loose.name} feeds nothing yet. Drag from it to a neuron or a summator.`;
+  if (!data.rows) return "Click on the plot under Training to place points, or choose other data.";
+  if (!bench.hasTrained) return "The network is ready. Choose its data, and press Run to train it.";
+  return "Press Step through to follow the gradients back, or change the network and Run again.";
+}
+
+function showAdvice() {
+  const notes = bench.state.notes.map((note) => make("small", {}, ` ${note}`));
+  const advice = make("span", {}, nextMove(), ...notes);
+  // A screen reader repeats whatever is replaced.
+  if (advice.textContent !== byId("advice").textContent) byId("advice").replaceChildren(advice);
+}
+
+/** The last place where the student did something, which is where they are looking. */
+let attention = { x: 0, y: 0 };
+addEventListener("pointerup", ({ clientX: x, clientY: y }) => (attention = { x, y }), true);
+addEventListener("keydown", ({ target }) => (attention = centreOf(target)), true);
+
+function showMessage({ error, offer }) {
+  const [box, margin] = [byId("message"), 24];
+  (document.querySelector("dialog[open]") ?? document.body).append(box);
+  box.hidden = false;
+  byId("message-text").textContent = error;
+  Object.assign(byId("message-offer"), {
+    hidden: !offer, textContent: offer?.label ?? "", onclick: () => bench.edit(offer.edit),
+  });
+  box.style.left = "0";
+  const [width, height] = [box.offsetWidth, box.offsetHeight];
+  const isBelow = attention.y + margin + height < innerHeight;
+  const left = Math.min(attention.x - width / 2, innerWidth - width - 8);
+  const top = isBelow ? attention.y + margin : attention.y - margin - height;
+  Object.assign(box.style, { left: `${Math.max(left, 8)}px`, top: `${Math.max(top, 8)}px` });
+  if (offer) byId("message-offer").focus({ preventScroll: true });
+}
+
+function hideMessage() {
+  if (byId("message").contains(document.activeElement)) bench.board.focus();
+  byId("message").hidden = true;
+}

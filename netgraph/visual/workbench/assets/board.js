@@ -1,0 +1,201 @@
+// The two graphs that are edited: their size, what is selected in them, and how they glide.
+
+const GLIDE = { duration: 280, easing: "ease-out" };
+// Sizes of a diagram's unit, in rem. A finger needs larger elements than a mouse does.
+const LARGEST_UNIT = 0.11;
+const ZOOMED_UNIT = 0.075;
+const LEAST_UNIT = matchMedia("(pointer: coarse)").matches ? 0.055 : 0.032;
+const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
+function centreOf(node) {
+  const { x, y, width, height } = node.getBoundingClientRect();
+  return { x: x + width / 2, y: y + height / 2 };
+}
+
+function addShape(parent, tag, attributes) {
+  const shape = document.createElementNS(parent.namespaceURI, tag);
+  for (const [name, value] of Object.entries(attributes)) shape.setAttribute(name, value);
+  parent.prepend(shape);
+  return shape;
+}
+
+/** What a node of the page stands for: `{names}` for an element, `{wire}`, or nothing. */
+function partAt(node) {
+  const { name, consumer, place } = node?.closest("#board .part")?.dataset ?? {};
+  if (name !== undefined) return { names: [name] };
+  return consumer === undefined ? {} : { wire: { consumer, place: Number(place) } };
+}
+
+class Sheet {
+  constructor(view) {
+    Object.assign(this, { view, frame: byId(`${view}-sheet`), nodes: new Map() });
+  }
+
+  draw(source, elements) {
+    this.frame.innerHTML = source ?? ""; // The server's own SVG, whose labels it has escaped.
+    this.svg = this.frame.querySelector("svg");
+    this.nodes = new Map();
+    if (!this.svg) return;
+    const find = (id) => this.svg.getElementById(`${this.view}-${id}`);
+    const nodes = elements.map((_, number) => find(`e${number}`));
+    const boxes = nodes.map((node) => node.querySelector("path, polygon, ellipse").getBBox());
+    elements.forEach((element, number) => {
+      this.prepareElement(nodes[number], boxes[number], element, elements);
+      element.sources.forEach((_, place) => {
+        const arc = find(`a${number}-${place}`);
+        if (arc) this.prepareWire(arc, element.name, place);
+      });
+    });
+    // The lesson's pictures have the same ids.
+    for (const node of this.svg.querySelectorAll("[id]")) node.removeAttribute("id");
+  }
+
+  prepareElement(node, { x, y, width, height }, element, elements) {
+    const [wide, high] = [Math.max(width + 14, 40), Math.max(height + 14, 40)];
+    const corner = { x: x + (width - wide) / 2, y: y + (height - high) / 2 };
+    addShape(node, "rect", { class: "reach", ...corner, width: wide, height: high, rx: 10 });
+    const sources = element.sources.map((number) => elements[number].name).join(", ");
+    node.classList.add("part");
+    node.dataset.name = element.name;
+    node.role = "button";
+    node.ariaLabel = `${element.class} ${element.name}${sources && `, from ${sources}`}`;
+    this.nodes.set(element.name, node);
+  }
+
+  prepareWire(arc, consumer, place) {
+    const d = [...arc.querySelectorAll("path")].map((path) => path.getAttribute("d")).join(" ");
+    addShape(arc, "path", { class: "reach", d });
+    arc.classList.add("part");
+    Object.assign(arc.dataset, { consumer, place });
+  }
+
+  scaleToFit() {
+    const { width, height } = this.svg.viewBox.baseVal;
+    return Math.min((this.frame.offsetWidth - 4) / width, (this.frame.offsetHeight - 4) / height);
+  }
+
+  resize(scale) {
+    const { width, height } = this.svg.viewBox.baseVal;
+    Object.assign(this.svg.style, { width: `${width * scale}px`, height: `${height * scale}px` });
+    this.scale = scale;
+  }
+
+  places() {
+    return new Map([...this.nodes].map(([name, node]) => [name, centreOf(node)]));
+  }
+
+  /** Move each element from where it was. Wires and new elements appear as the others arrive. */
+  glideFrom(before) {
+    let hasMoved = false;
+    for (const [name, now] of this.places()) {
+      const [node, then] = [this.nodes.get(name), before.get(name)];
+      if (!then) node.animate({ opacity: [0, 1] }, GLIDE);
+      else if (Math.hypot(then.x - now.x, then.y - now.y) > 1) {
+        const [x, y] = [(then.x - now.x) / this.scale, (then.y - now.y) / this.scale];
+        node.animate({ transform: [`translate(${x}px, ${y}px)`, "none"] }, GLIDE);
+        hasMoved = true;
+      }
+    }
+    for (const rest of hasMoved ? this.svg.querySelectorAll("g.graph > g:not([role])") : []) {
+      rest.animate({ opacity: [0, 0, 1] }, GLIDE.duration);
+    }
+  }
+
+  /** Scroll to an element that is out of sight. */
+  reveal(name) {
+    if (!this.nodes.has(name)) return;
+    const [{ x, y }, box] = [centreOf(this.nodes.get(name)), this.frame.getBoundingClientRect()];
+    if (x > box.left + 20 && x < box.right - 20 && y > box.top + 20 && y < box.bottom - 20) return;
+    const middle = centreOf(this.frame);
+    this.frame.scrollBy(x - middle.x, y - middle.y);
+  }
+}
+
+class Board {
+  constructor() {
+    this.sheets = [this.forward, this.dual] = [new Sheet("forward"), new Sheet("dual")];
+    this.isZoomed = false;
+    byId("board-zoom").onclick = () => {
+      this.isZoomed = !this.isZoomed;
+      this.arrange();
+    };
+    this.forward.frame.addEventListener("keydown", (event) => this.press(event));
+    new ResizeObserver(() => this.arrange()).observe(byId("board"));
+  }
+
+  draw({ graphs, elements }) {
+    const before = this.sheets.map((sheet) => sheet.places());
+    const hadFocus = this.forward.frame.contains(document.activeElement);
+    for (const sheet of this.sheets) sheet.draw(elements.length && graphs?.[sheet.view], elements);
+    byId("board").classList.toggle("empty", !this.forward.svg);
+    this.arrange();
+    this.mark(bench.selection);
+    if (hadFocus) this.focus();
+    if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
+    this.sheets.forEach((sheet, k) => sheet.svg && sheet.glideFrom(before[k]));
+  }
+
+  /** Stack the graphs or put them side by side, whichever shows the forward one larger. */
+  arrange() {
+    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    const scaleWhen = (layout) => {
+      byId("board").dataset.layout = layout;
+      return this.forward.svg ? this.forward.scaleToFit() / rem : Infinity;
+    };
+    const [stacked, beside] = [scaleWhen("stacked"), scaleWhen("beside")];
+    const layout = beside > stacked && byId("board").offsetWidth > 36 * rem ? "beside" : "stacked";
+    // When room is short, the graph that is being wired gets more of it.
+    const whole = scaleWhen(scaleWhen(layout) < ZOOMED_UNIT ? `${layout} uneven` : layout);
+    const canZoom = whole < 0.8 * ZOOMED_UNIT;
+    byId("board-zoom").hidden = !canZoom;
+    byId("board-zoom").textContent = this.isZoomed ? "Zoom out" : "Zoom in";
+    for (const sheet of this.sheets.filter(({ svg }) => svg)) {
+      const least = canZoom && this.isZoomed ? ZOOMED_UNIT : sheet === this.forward && LEAST_UNIT;
+      sheet.resize(Math.max(least * rem, Math.min(sheet.scaleToFit(), LARGEST_UNIT * rem)));
+    }
+  }
+
+  mark({ names = [], wire }) {
+    for (const node of byId("board").querySelectorAll(".part")) {
+      const { name, consumer, place } = node.dataset;
+      const isWire = wire && consumer === wire.consumer && Number(place) === wire.place;
+      node.classList.toggle("chosen", Boolean(isWire) || names.includes(name));
+      if (node.role) node.ariaPressed = names.includes(name);
+    }
+    for (const sheet of this.sheets) sheet.reveal(names.at(-1));
+    const { nodes } = this.forward;
+    this.makeTabStop(nodes.get(names.at(-1) ?? wire?.consumer) ?? [...nodes.values()][0]);
+  }
+
+  /** The whole graph is one stop of the Tab key, and the arrow keys move within it. */
+  makeTabStop(stop) {
+    for (const node of this.forward.nodes.values()) node.tabIndex = node === stop ? 0 : -1;
+    this.tabStop = stop;
+  }
+
+  focus() {
+    (this.tabStop ?? this.forward.frame).focus({ preventScroll: true });
+  }
+
+  press(event) {
+    const part = partAt(event.target);
+    if (!part.names || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (event.key === "Enter" || event.key === " ") bench.pick(part, event.shiftKey);
+    else if (event.key in DIRECTIONS) this.step(event.target, DIRECTIONS[event.key]);
+    else return;
+    event.preventDefault();
+  }
+
+  step(from, [right, down]) {
+    const start = centreOf(from);
+    let [nearest, least] = [from.dataset.name, Infinity];
+    for (const [name, { x, y }] of this.forward.places()) {
+      const ahead = (x - start.x) * right + (y - start.y) * down;
+      const aside = Math.abs((x - start.x) * down + (y - start.y) * right);
+      if (ahead > 4 && ahead + 2 * aside < least) [nearest, least] = [name, ahead + 2 * aside];
+    }
+    this.makeTabStop(this.forward.nodes.get(nearest));
+    this.forward.reveal(nearest);
+    this.focus();
+  }
+}

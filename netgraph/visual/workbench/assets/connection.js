@@ -1,0 +1,114 @@
+// The line to Python, which keeps the network. Requests go one at a time, in order.
+
+const SAVE_PAUSE = 400; // Milliseconds between sendings of weights that are changing.
+const POLL_PAUSE = 1000;
+const CONFLICT = "Another tab changed the network first, so your last change was not made. "
+  + "This is the network as it is now.";
+
+class Connection {
+  /** `on` has the callbacks `state`, `saved`, `refusal` and `reach`. */
+  constructor(on) {
+    Object.assign(this, { on, revision: null, weights: null, waiting: 0, line: Promise.resolve() });
+    this.key = new URLSearchParams(location.search).get("key");
+    setInterval(() => this.waiting || this.saveWeights(), SAVE_PAUSE);
+    setInterval(() => this.waiting || document.hidden || this.poll(), POLL_PAUSE);
+    addEventListener("pagehide", () => this.saveWeights());
+    document.addEventListener("visibilitychange", () => this.saveWeights());
+    this.poll();
+  }
+
+  /** Run a task after those before it. Its result is undefined if the server is out of reach. */
+  enqueue(task) {
+    this.waiting++;
+    this.line = this.line.then(task).catch(reportError).finally(() => this.waiting--);
+    return this.line;
+  }
+
+  async request(path, query = {}, options = {}) {
+    const address = `${path}?${new URLSearchParams({ ...query, key: this.key })}`;
+    const response = await fetch(address, options).catch(() => null);
+    // A workbench that was started again has another key.
+    const isReached = response !== null && ![401, 403].includes(response.status);
+    this.on.reach(isReached);
+    return isReached ? response : null;
+  }
+
+  post(edit, keepalive = false) {
+    const body = JSON.stringify({ ...edit, revision: this.revision });
+    const headers = { "Content-Type": "application/json" };
+    return this.request("edit", {}, { method: "POST", headers, body, keepalive });
+  }
+
+  adopt(state, isOwn) {
+    Object.assign(this, { revision: state.revision, weights: null });
+    this.on.state(state, isOwn);
+  }
+
+  async refuse(response) {
+    const error = `The workbench could not do that (${response.status} ${response.statusText}).`;
+    const answer = await response.json().catch(() => ({ error }));
+    if (response.status === 409) this.adopt(answer.state, false);
+    this.on.refusal(response.status === 409 ? { error: CONFLICT } : answer);
+  }
+
+  poll() {
+    return this.enqueue(async () => {
+      const isFirst = this.revision === null;
+      const response = await this.request("state", isFirst ? {} : { revision: this.revision });
+      if (response?.status !== 200) return;
+      const hadChanges = this.weights !== null;
+      this.adopt(await response.json(), false);
+      if (hadChanges) this.on.refusal({ error: CONFLICT });
+    });
+  }
+
+  saveWeights() {
+    return this.weights && this.enqueue(() => this.sendWeights());
+  }
+
+  /** Send the weights that Python has not seen, and say whether the two now agree. */
+  async sendWeights() {
+    const values = this.weights;
+    if (!values) return true;
+    this.weights = null;
+    const response = await this.post({ action: "weights", values }, true);
+    if (response?.ok) {
+      const { revision, saved } = await response.json();
+      this.revision = revision;
+      this.on.saved(saved, values);
+    } else if (response) await this.refuse(response);
+    else this.weights ??= values;
+    return Boolean(response?.ok);
+  }
+
+  /** Make a request with the weights saved first, and hand on its response if it succeeds. */
+  afterSaving(request, use) {
+    return this.enqueue(async () => {
+      const response = (await this.sendWeights()) && (await request());
+      if (response?.ok) await use(response);
+      else if (response) await this.refuse(response);
+      return Boolean(response?.ok);
+    });
+  }
+
+  change(request) {
+    return this.afterSaving(request, async (response) => this.adopt(await response.json(), true));
+  }
+
+  edit(edit) {
+    return this.change(() => this.post(edit));
+  }
+
+  upload(kind, file) {
+    const query = () => ({ revision: this.revision, kind, name: file.name });
+    return this.change(() => this.request("upload", query(), { method: "POST", body: file }));
+  }
+
+  download(name) {
+    return this.afterSaving(() => this.request(`download/${name}`), async (response) => {
+      const href = URL.createObjectURL(await response.blob());
+      make("a", { href, download: name }).click();
+      setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    });
+  }
+}
