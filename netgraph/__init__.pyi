@@ -96,5 +96,6 @@ from .tape import TraceError as TraceError
 from .visual.diagram.drawing import draw as draw
 from .visual.diagram.uml import draw_classes as draw_classes
 from .visual.lesson.page import lesson as lesson
+from .visual.workbench.launch import workbench as workbench
 
 __version__: str

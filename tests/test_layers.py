@@ -18,8 +18,8 @@ LAYERS = """
     netgraph.names netgraph.arrays netgraph.examples netgraph.atomic netgraph.fields
     netgraph.elements netgraph.graph
     netgraph.tape netgraph.kernels netgraph.trace netgraph.evaluation netgraph.network
-    netgraph.builders netgraph.learning netgraph.exporters netgraph.visual netgraph.tables
-    netgraph.storage netgraph netgraph_models.topologies netgraph_models.growth
+    netgraph.builders netgraph.learning netgraph.exporters netgraph.tables netgraph.storage
+    netgraph.visual netgraph netgraph_models.topologies netgraph_models.growth
     netgraph_models.streaming netgraph_models.estimators netgraph_models
     netgraph.cli netgraph.__main__
 """

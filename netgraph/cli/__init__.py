@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from netgraph import __version__
-from netgraph.cli import demo, draw, export, lesson, predict
+from netgraph.cli import demo, draw, export, lesson, predict, workbench
 from netgraph.cli.fit import command as fit_command
 from netgraph.cli.stream import command as stream_command
 from netgraph.cli.terminal import discard_output, on_stop_signals, prepare_output, tell
@@ -29,6 +29,7 @@ for command in (
     stream_command.stream,
     draw.draw,
     lesson.lesson,
+    workbench.workbench,
     export.export,
 ):
     app.command()(command)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,11 @@ Values = Annotated[
 Wanted = Annotated[
     list[str] | None, option("--target", metavar="VALUE", help="The target of each output.")
 ]
+
+
+def model_path(text: str) -> Path | None:
+    """Return the path that an argument names, or None if it is a formula."""
+    return Path(text) if text.endswith(".json") or os.path.isfile(text) else None  # noqa: PTH113
 
 
 def network(model: Path | None, formula: str | None, weights: list[str] | None) -> ng.Network:

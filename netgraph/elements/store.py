@@ -65,6 +65,12 @@ class ParameterStore:
                 new[key] = parameter
         return new
 
+    def clear(self) -> None:
+        """Hand back the parameters that are left once no element holds any, and free the slots."""
+        self.hold(left := [*self.by_key.values()])
+        self.release(left)
+        self.size, self.duals, self._keys, self._holders = 0, [], [], []
+
     def key_of(self, parameter: Parameter) -> str:
         return self._keys[parameter.slot]
 

@@ -22,17 +22,22 @@ class EditableGraph(Assembly):
         A loop is legal only if it passes through a `Delay`.
         """
         self._begin([source, element])
-        if not isinstance(element, Delay) and (path := instant_path(element, source)):
-            raise WiringError(
-                f"connecting {source.name!r} to {element.name!r} would close the cycle "
-                f"{arrows([*path, element])}; put a Delay in the loop"
-            )
+        _refuse_cycle(source, element)
         require_source_count(element, len(self._sources[element.name]) + 1)
         self._link([source], element)
 
-    def disconnect(self, source: TNetElement, consumer: TNetElement) -> None:
-        """Take out the arcs from `source` to `consumer`."""
-        arcs = self._arcs(source, consumer)
+    def reconnect(self, source: TNetElement, element: TNetElement, place: int = 0) -> None:
+        """Let the arc at a place in ``element.Prev`` come from `source` instead."""
+        self._begin([source, element])
+        _refuse_cycle(source, element)
+        old = element.Prev[place]
+        self._move(self._arcs(old, element, place), old, source)
+
+    def disconnect(
+        self, source: TNetElement, consumer: TNetElement, place: int | None = None
+    ) -> None:
+        """Take out the arcs from `source` to `consumer`, or only that at a `place` in its Prev."""
+        arcs = self._arcs(source, consumer, place)
         if len(self._sources[consumer.name]) - len(arcs) < _fewest_sources(consumer):
             raise WiringError(
                 f"without {source.name!r}, {consumer.name!r} would have too few sources; "
@@ -42,9 +47,15 @@ class EditableGraph(Assembly):
             del self._sources[consumer.name][arc], self._consumers[source.name][arc]
         self._edited()
 
-    def insert(self, element: ElementT, source: TNetElement, consumer: TNetElement) -> ElementT:
-        """Put a new element on the wire from `source` to `consumer`, and return it."""
-        arcs = self._arcs(source, consumer)
+    def insert(
+        self,
+        element: ElementT,
+        source: TNetElement,
+        consumer: TNetElement,
+        place: int | None = None,
+    ) -> ElementT:
+        """Put a new element on the wire that `disconnect` would take out, and return it."""
+        arcs = self._arcs(source, consumer, place)
         self._require_new(element)
         require_source_count(element, 1)
         paths = [end.group.path if end.group else () for end in (source, consumer)]
@@ -95,12 +106,32 @@ class EditableGraph(Assembly):
             self._leave(element)
         return loose
 
+    def dependants(self, elements: Iterable[TNetElement]) -> list[TNetElement]:
+        """Return some elements and all that could not stay without them."""
+        gone, lost = dict.fromkeys(elements), Counter[str]()
+        self._begin(gone)
+        latest = list(gone)
+        while latest := self._starved(latest, lost, gone):
+            gone |= dict.fromkeys(latest)
+        return list(gone)
+
+    def clear(self) -> None:
+        """Take out every element and parameter."""
+        for element in self.elements:
+            self._leave(element)
+        self.store.clear()
+        self._edited()
+
     def _begin(self, elements: Iterable[TNetElement]) -> None:
         self.require_members(elements)
         self._look()
 
-    def _arcs(self, source: TNetElement, consumer: TNetElement) -> list[int]:
+    def _arcs(self, source: TNetElement, consumer: TNetElement, place: int | None) -> list[int]:
         self._begin([source, consumer])
+        if place is not None:
+            if consumer.Prev[place] is not source:
+                raise WiringError(f"{source.name!r} is not source {place} of {consumer.name!r}")
+            return [[*self._sources[consumer.name]][place]]
         if arcs := sorted(
             self._consumers[source.name].keys() & self._sources[consumer.name].keys()
         ):
@@ -182,12 +213,17 @@ class EditableGraph(Assembly):
         ]
 
     def _way_to_remove(self, elements: Iterable[TNetElement]) -> str:
-        gone, lost = dict.fromkeys(elements), Counter[str]()
-        latest = list(gone)
-        while latest := self._starved(latest, lost, gone):
-            gone |= dict.fromkeys(latest)
-        listed = ", ".join(f"net[{element.name!r}]" for element in [*gone][:12])
+        gone = self.dependants(elements)
+        listed = ", ".join(f"net[{element.name!r}]" for element in gone[:12])
         return f"take out all that depends on it: net.remove({listed}{', …' * (len(gone) > 12)})"
+
+
+def _refuse_cycle(source: TNetElement, element: TNetElement) -> None:
+    if not isinstance(element, Delay) and (path := instant_path(element, source)):
+        raise WiringError(
+            f"connecting {source.name!r} to {element.name!r} would close the cycle "
+            f"{arrows([*path, element])}; put a Delay in the loop"
+        )
 
 
 def _fewest_sources(element: TNetElement) -> int:

@@ -1,0 +1,246 @@
+"""The work on the bench: a network and its data, their history, and what the page is told."""
+
+from __future__ import annotations
+
+import tempfile
+from collections import Counter, deque
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from netgraph.elements import TNetElement
+from netgraph.fields import field
+from netgraph.graph.dual import role_of
+from netgraph.graph.losses import LOSSES
+from netgraph.network import Network
+from netgraph.storage.model_file import load
+from netgraph.visual.workbench import palette
+from netgraph.visual.workbench.autosave import KEY, Autosave
+from netgraph.visual.workbench.datasets import GENERATED, Dataset
+from netgraph.visual.workbench.display import Display, require_small
+from netgraph.visual.workbench.gestures import GESTURES, Request
+from netgraph.visual.workbench.snapshot import Snapshot, become
+
+_UNDO_STEPS = 200
+
+
+class Work(NamedTuple):
+    """All that an undo brings back, besides the network."""
+
+    data: Dataset
+    loss: str
+    table: Any = None  # The file that the data came from, to choose other columns of.
+
+
+class Session:
+    """Applies the page's edits one at a time. An edit that fails leaves everything as it was."""
+
+    def __init__(self, net: Network, autosave: Autosave, data: Dataset | None = None) -> None:
+        require_small(net)
+        self.net, self.autosave, self.revision = net, autosave, 0
+        self.work = _with_usual_loss(data) if data else _work_for(net)
+        self._past = deque[tuple[Snapshot, Work]](maxlen=_UNDO_STEPS)
+        self._future: list[tuple[Snapshot, Work]] = []
+        self._latest_action, self._notes, self._selected = "", list[str](), None
+        self._display = Display()
+        self._actions: dict[str, Callable[[Request], Any]] = {
+            "start": self._start,
+            "formula": self._formula,
+            "dataset": self._dataset,
+            "columns": self._columns,
+            "loss": self._loss,
+            "point": lambda r: self._use(self.work.data.with_point(net, r.get("x"), r.get("y"))),
+            "unpoint": lambda r: self._use(self.work.data.without_point(net, r.get("x"))),
+            "clear_points": lambda _: self._use(self.work.data.cleared()),
+        }
+
+    def edit(self, request: Request) -> None:
+        action = field(request, "action", str)
+        if action in ("undo", "redo"):
+            self._travel(*(self._past, self._future)[:: 1 if action == "undo" else -1])
+        elif action in GESTURES:
+            self._change(action, lambda: GESTURES[action](self.net, request))
+        elif action in self._actions:
+            self._change(action, lambda: self._actions[action](request))
+        else:
+            raise ValueError(f"there is no action {action[:60]!r}")
+
+    def upload(self, kind: str, name: str, content: bytes) -> None:
+        """Take a file's bytes. Its name is only a label, and never a path."""
+        if kind not in ("table", "model"):
+            raise ValueError("an upload is a table or a model")
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "upload")
+            path.write_bytes(content)
+            try:
+                read = self._open_table if kind == "table" else self._open_model
+                self._change(kind, lambda: read(path, name[:100]))
+            except ValueError as error:
+                raise ValueError(str(error).replace(str(path), name[:100])) from None
+
+    def state(self) -> dict[str, Any]:
+        net, (data, loss, table) = self.net, self.work
+        numbers = {element: number for number, element in enumerate(net)}
+        holders = Counter(p for element in net for p in element.parameters.values())
+        notes = self._notes + [
+            f"The data has no column for the input {element.name!r}, so it gets 0."
+            for element, place in zip(net.inputs, data.places(net), strict=True)
+            if place is None
+        ]
+        return self._display.of(net, data, loss) | {
+            "revision": self.revision,
+            "canUndo": bool(self._past),
+            "canRedo": bool(self._future),
+            "saved": self.autosave.sentence,
+            "notes": notes,
+            "selected": self._selected,
+            "loss": loss,
+            "elements": [
+                {
+                    "name": element.name,
+                    "class": type(element).__name__,
+                    "role": role_of(type(element)),
+                    "groups": [g.name for g in element.group.path] if element.group else [],
+                    "sources": [numbers[source] for source in element.Prev],
+                    "parameters": [
+                        {"role": role, "key": net.store.key_of(p), "value": p.value}
+                        | {"frozen": p.frozen, "shared": holders[p] > 1}
+                        for role, p in element.parameters.items()
+                    ],
+                }
+                for element in net
+            ],
+            "data": {
+                **{
+                    key: getattr(data, key)
+                    for key in ("id", "name", "classes", "inputs", "targets")
+                },
+                "rows": len(data.X),
+                "columns": [] if table is None else [*table.select_dtypes("number")],
+                "standardise": data.scaling is not None,
+            },
+            "palette": {
+                "elements": palette.entries(),
+                "networks": [{"id": id, "label": row[0]} for id, row in palette.READY.items()],
+                "datasets": [
+                    {
+                        "id": id,
+                        "label": label,
+                        "kind": "classification" if classes else "regression",
+                    }
+                    for id, (label, _, classes, _) in GENERATED.items()
+                ],
+                "losses": [*LOSSES],
+            },
+        }
+
+    def _change(self, action: str, change: Callable[[], Any]) -> None:
+        before, notes = (Snapshot(self.net), self.work), self._notes
+        self._notes = notes if action == "weights" else []
+        try:
+            selected = change()
+            require_small(self.net)
+        except BaseException:
+            before[0].restore(self.net)
+            self.work, self._notes = before[1], notes
+            raise
+        if not action == self._latest_action == "weights":  # A run of training is one step.
+            self._past.append(before)
+        self._future.clear()
+        self._finish(action, selected)
+
+    def _travel(self, source: Any, sink: Any) -> None:
+        if not source:
+            raise ValueError("there is no further step that way")
+        sink.append((Snapshot(self.net), self.work))
+        snapshot, self.work = source.pop()
+        snapshot.restore(self.net)
+        self._notes = []
+        self._finish("travel", None)
+
+    def _finish(self, action: str, selected: Any) -> None:
+        self._selected = selected.name if isinstance(selected, TNetElement) else None
+        self._latest_action, self.revision = action, self.revision + 1
+        self.autosave.write(self.net, {"data": self.work.data.described(), "loss": self.work.loss})
+
+    def _start(self, request: Request) -> None:
+        if (id := field(request, "network", str)) not in palette.READY:
+            raise ValueError(f"choose a network from {', '.join(palette.READY)}")
+        _, build, data = palette.READY[id]
+        build(ready := Network())
+        become(self.net, ready)
+        if self.work.data.id in GENERATED and "points" not in self.work.data.id:
+            self.work = _with_usual_loss(Dataset.generated(data))
+        elif len(self.net):  # The user's own data stays.
+            self._add_lacking_inputs()
+
+    def _formula(self, request: Request) -> None:
+        inputs = [*map(str, field(request, "inputs", list | None, None) or ())]
+        self._take(palette.formula_network(field(request, "text", str), inputs))
+
+    def _open_model(self, path: Path, _: str) -> None:
+        model = load(path)
+        self._take(model if isinstance(model, Network) else model.network)
+
+    def _take(self, net: Network) -> None:
+        require_small(net)
+        is_own = self.work.data.id not in GENERATED or "points" in self.work.data.id
+        if KEY in net.metadata or not is_own:
+            self.work = _work_for(net)
+        become(self.net, net)
+
+    def _open_table(self, path: Path, name: str) -> None:
+        from netgraph.tables.reader import read_table
+
+        table = read_table(path)
+        ends = [[end.name for end in some] for some in (self.net.inputs, self.net.outputs)]
+        inputs, targets = (names if names and {*names} <= {*table} else None for names in ends)
+        self._use_table(name, table, inputs, targets, not self.net.is_scaled)
+
+    def _columns(self, request: Request) -> None:
+        if self.work.table is None:
+            raise ValueError("open a table first")
+        inputs, targets = ([*map(str, field(request, key, list))] for key in ("inputs", "targets"))
+        standardise = field(request, "standardise", bool, True)
+        self._use_table(self.work.data.name, self.work.table, inputs, targets, standardise)
+
+    def _use_table(self, name: str, table: Any, *choices: Any) -> None:
+        data, self._notes = Dataset.of_table(name, table, *choices)
+        self.work = _with_usual_loss(data)._replace(table=table)
+        self._add_lacking_inputs()
+
+    def _dataset(self, request: Request) -> None:
+        noise = field(request, "noise", int | float, 0.05)
+        self.work = _with_usual_loss(Dataset.generated(field(request, "id", str), noise))
+        self._add_lacking_inputs()
+
+    def _add_lacking_inputs(self) -> None:
+        data, used = self.work.data, self.work.data.places(self.net)
+        names = [n for at, n in enumerate(data.inputs) if at not in used and n not in self.net]
+        for name in names:
+            self.net.input(name)
+        if names and self.net.outputs:
+            self._notes.append(f"New input(s) for this data: {', '.join(names)}. Wire them in.")
+
+    def _loss(self, request: Request) -> None:
+        if (name := field(request, "name", str)) not in LOSSES:
+            raise ValueError(f"choose a loss from {', '.join(LOSSES)}")
+        self.work = self.work._replace(loss=name)
+
+    def _use(self, data: Dataset) -> None:
+        self.work = self.work._replace(data=data)
+
+
+def _with_usual_loss(data: Dataset) -> Work:
+    return Work(data, "cross-entropy" if data.classes else "squared")
+
+
+def _work_for(net: Network) -> Work:
+    """Return the data that was saved with a network, or else some that suits it."""
+    if KEY in net.metadata:
+        saved = net.metadata[KEY]
+        net.metadata = {key: value for key, value in net.metadata.items() if key != KEY}
+        work = _with_usual_loss(Dataset.restored(field(saved, "data", dict)))
+        return work._replace(loss=saved["loss"]) if saved.get("loss") in [*LOSSES] else work
+    id = "echo" if net.delays else "saddle" if len(net.inputs) > 1 else "step"
+    return _with_usual_loss(Dataset.generated({2: "xor", 3: "sectors"}.get(len(net.outputs), id)))
