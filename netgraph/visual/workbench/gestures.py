@@ -104,15 +104,17 @@ def remove(net: Network, request: Request) -> None:
         elements = [part := _element(net, request, "name")]
     if field(request, "dependants", bool, False):
         return net.remove(*net.dependants(elements))
+    (first, *others) = elements
+    is_link = not others and len(first.Prev) == 1 and not isinstance(first, Delay | Output)
+    if is_link and not (isinstance(first, Synapse) and len(net.dependants(elements)) == 1):
+        net.replace(first, first.Prev[0])  # The wire closes over the gap.
+        return None
     try:
         return net.remove(part)
     except WiringError as refusal:
-        if len(elements) > 1 or len(part_sources := elements[0].Prev) != 1:
-            cause = ValueError(str(refusal).partition(";")[0])  # The rest advises Python's users.
-            edit = {key: request[key] for key in ("action", "name", "group") if key in request}
-            raise Offer(cause, "Delete all that depends on it", dependants=True, **edit) from None
-    net.replace(elements[0], part_sources[0])  # The wire closes over the gap.
-    return None
+        cause = ValueError(str(refusal).rpartition(" sources;")[0] + " sources")  # Less its advice.
+        edit = {key: request[key] for key in ("action", "name", "group") if key in request}
+        raise Offer(cause, "Delete all that depends on it", dependants=True, **edit) from None
 
 
 def rename(net: Network, request: Request) -> TNetElement:

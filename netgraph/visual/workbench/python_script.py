@@ -42,7 +42,7 @@ class _Writer:
         self._symbol = dict(zip([*wishes, *self._declared], symbols, strict=True))
 
     def text(self) -> str:
-        net, inside = self._net, ()
+        net, inside = self._net, tuple[Group, ...]()
         lines = ["import numpy as np\n"] * bool(self._own) + ["import netgraph as ng\n"]
         lines += [*map(_definition, self._own), "net = ng.Network()"]
         lines += [f"{self._symbol[p]} = {p!r}".replace("= P", "= ng.P", 1) for p in self._declared]
@@ -109,7 +109,7 @@ class _Writer:
         return repr(parameter.value) if is_plain else f"ng.{parameter!r}"
 
     def _is_written(self, element: TNetElement) -> bool:
-        return element.group not in self._neurons or element is element.group.elements[-1]  # type: ignore[union-attr]
+        return element.group not in self._neurons or element is element.group.elements[-1]
 
     def _is_plain_neuron(self, group: Group) -> bool:
         """Tell whether ``net.neuron`` would make just this group."""

@@ -52,7 +52,7 @@ def application(session: Session, key: str, port: int) -> Starlette:
                 return PlainTextResponse(advice, 403, _HEADERS)
             try:
                 response = await handler(request)
-            except (ValueError, TypeError, KeyError, IndexError, RecursionError) as error:
+            except (ValueError, TypeError, ArithmeticError, LookupError, RecursionError) as error:
                 words = str(error.args[0] if isinstance(error, KeyError) else error)
                 offer = {"offer": error.offer} if hasattr(error, "offer") else {}
                 response = _json({"error": words} | offer, 413 if type(error) is _TooLarge else 422)

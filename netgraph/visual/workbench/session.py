@@ -41,7 +41,8 @@ class Session:
         self.work = _with_usual_loss(data) if data else _work_for(net)
         self._past = deque[tuple[Snapshot, Work]](maxlen=_UNDO_STEPS)
         self._future: list[tuple[Snapshot, Work]] = []
-        self._latest_action, self._notes, self._selected = "", list[str](), None
+        self._latest_action, self._notes = "", list[str]()
+        self._selected: str | None = None
         self._display = Display()
         self._actions: dict[str, Callable[[Request], Any]] = {
             "start": self._start,

@@ -75,11 +75,11 @@ def test_a_perceptron_from_nothing(page, net):
     page("start", network="empty")
     page("dataset", id="xor")
     assert page.state["lesson"] is None and "output" in page.state["whyNoLesson"]
-    page("add", what="layer", size=4, converter="Tanh")
+    page("add", what="layer", size=6, converter="Tanh")
     page("add", what="neuron", converter=None)
     page("add", what="Output")
     data = page.state["lesson"]["data"]
-    assert len(net.weights) == 17 and len(data["X"]) == 3 * len(data["unseen"]["X"]) == 120
+    assert len(net.weights) == 25 and len(data["X"]) == 3 * len(data["unseen"]["X"]) == 120
     ng.fit(net, data["X"], data["Y"], loss=page.state["loss"], decay=0.01)
     unseen = data["unseen"]
     assert np.mean((net.predict(unseen["X"]) > 0) == unseen["Y"]) > 0.9
