@@ -34,6 +34,14 @@ def draw(
     values: given.Values = None,
     targets: given.Wanted = None,
     plain: Annotated[bool, option("--no-numbers", help="Write names only.")] = False,
+    digits: Annotated[int, option(metavar="N", help="Significant digits. Default: 4.")] = 4,
+    highlight: Annotated[
+        list[str] | None,
+        option(metavar="NAME", help="Light an element, a group or a parameter. Repeat for more."),
+    ] = None,
+    fold: Annotated[
+        list[str] | None, option(metavar="GROUP", help="Show a group as one node. Repeat for more.")
+    ] = None,
     imports: shared.Imports = None,
 ) -> None:
     """Draw a network, its dual graph, or both.
@@ -59,7 +67,15 @@ def draw(
                 )[1]
             )
     numbers = True if values else "weights"
-    ng.draw(net, view, detail=detail, numbers=False if plain else numbers).save(output)
+    ng.draw(
+        net,
+        view,
+        detail=detail,
+        numbers=False if plain else numbers,
+        digits=digits,
+        highlight=highlight,
+        fold=fold,
+    ).save(output)
     tell(f"Wrote {output}")
 
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 import math
 import re
 import unicodedata
+from functools import lru_cache
 
 MAX_NAME = 200
+DIGITS = 4
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789-", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
@@ -19,6 +21,7 @@ _WIDTHS = {
 }
 
 
+@lru_cache(4096)
 def text_width(text: str, size: float) -> int:
     """Estimate the width of the longest line. Measuring would tie the layout to this machine."""
     return math.ceil(size * max(math.fsum(map(_width, line)) for line in text.split("\n")))
@@ -46,9 +49,10 @@ def raised(number: int) -> str:
     return str(number).translate(_SUPERSCRIPTS)
 
 
-def figure(value: float) -> str:
-    """Write a number to four significant digits."""
-    return f"{float(value) + 0.0:.4g}".replace("-", "−")
+def figure(value: float, digits: int = DIGITS) -> str:
+    """Write a number to so many significant digits. To two, 123 is 120 and not 1.2e+02."""
+    rounded = float(f"{value:.{digits}g}") if digits < DIGITS else float(value)
+    return f"{rounded + 0.0:.{max(digits, DIGITS)}g}".replace("-", "−")
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,111 +1,118 @@
-"""Shapes, wires and text at given places, written as DOT."""
+"""Shapes, wires and text at given places: the one description from which every format comes."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Container, Sequence
 from itertools import pairwise
-from typing import Any
+from typing import NamedTuple
 
-import graphviz
-
-from netgraph.visual.diagram.glyphs import INK, NOTE_SIZE, SYMBOL_SIZE
+from netgraph.visual.diagram.glyphs import INK, MUTED, NOTE_SIZE, SYMBOL_SIZE
 from netgraph.visual.layout.boxes import Point
-from netgraph.visual.lettering import literal
 
 FONT = "Arial,Liberation Sans,sans-serif"
+PAD = 10.8  # Around the page.
 ARROW = 7.5
 DOT = 7
 POINT = 12  # The depth of a pointed side.
 _RADIUS = 7.0
-_SHAPES: dict[str, dict[str, str]] = {
-    "pill": {"shape": "box", "style": "rounded"},
-    "rounded": {"shape": "box", "style": "rounded"},
-    "right": {"shape": "cds"},
-    "left": {"shape": "cds", "orientation": "180"},
-    "slanted": {"shape": "parallelogram"},
-    "dot": {"shape": "circle"},
-    "stack": {"shape": "box3d"},
-}
+
+
+class Text(NamedTuple):
+    id: str
+    centre: Point
+    text: str
+    colour: str
+    size: int = NOTE_SIZE
+    width: float = 0  # Given one, the text starts at the left of that.
+
+
+class Shape(NamedTuple):
+    id: str
+    form: str
+    centre: Point
+    size: Point
+    text: str
+    caption: Text | None
+    look: dict[str, str]  # Here and below, by the names of Graphviz's attributes.
+
+
+class Frame(NamedTuple):
+    id: str
+    top_left: Point
+    bottom_right: Point
+    title: Text
+    look: dict[str, str]
+
+
+class Curve(NamedTuple):
+    id: str
+    ends: Sequence[str]
+    points: list[Point]
+    tip: Point | None
+    note: Text | None
+    look: dict[str, str]
 
 
 class Canvas:
-    """A DOT graph in which everything has its position. y grows downwards from `origin`."""
+    """Frames, then curves over them, then shapes and text. y grows downwards from `origin`."""
 
     def __init__(self, name: str) -> None:
-        self.dot = graphviz.Digraph(
-            name,
-            graph_attr={
-                "layout": "nop2",
-                "outputorder": "edgesfirst",
-                "pad": "0.15",
-                "fontname": FONT,
-            },
-            node_attr={"fixedsize": "shape", "fontname": FONT, "fontsize": str(SYMBOL_SIZE)},
-            edge_attr={"arrowsize": "0.65", "fontname": FONT, "fontsize": str(NOTE_SIZE)},
-        )
-        self.dot.node_attr.update(color=INK, fontcolor=INK)
+        self.name = name
+        self.frames: list[Frame] = []
+        self.curves: list[Curve] = []
+        self.marks: list[Shape | Text] = []
+        self.bounds: Sequence[Point] = ()  # The page's top left and bottom right.
         self.origin: Point = (0.0, 0.0)
         self._count = 0
 
-    def at(self, point: Point) -> str:
-        x, y = point[0] + self.origin[0], point[1] + self.origin[1]
-        return f"{round(x, 1) + 0.0:.10g},{round(-y, 1) + 0.0:.10g}"
+    def at(self, point: Point) -> Point:
+        return round(point[0] + self.origin[0], 1), round(point[1] + self.origin[1], 1)
 
     def fresh_id(self) -> str:
         self._count += 1
         return f"mark{self._count}"
 
     def shape(
-        self, id: str, shape: str, centre: Point, size: Point, text: str = "", **look: Any
+        self,
+        id: str,
+        shape: str,
+        centre: Point,
+        size: Point,
+        text: str = "",
+        caption: tuple[Point, str] | None = None,
+        /,
+        **look: object,
     ) -> None:
-        form = {"shape": shape} | _SHAPES.get(shape, {})
-        if form["shape"] == "cds":  # Graphviz leaves some of this shape's height empty.
-            size = size[0], size[1] + min(size[1] / 2, POINT)
-        styles = ["filled", form.pop("style", ""), look.pop("style", "")]
-        self.dot.node(
-            id,
-            literal(text),
-            id=id,
-            pos=self.at(centre),
-            width=f"{size[0] / 72:.3f}",
-            height=f"{size[1] / 72:.3f}",
-            style=",".join(filter(None, styles)),
-            **form,
-            **{key: str(value) for key, value in look.items()},
-        )
-
-    def bound(self, top_left: Point, bottom_right: Point) -> None:
-        """Make the page reach these corners, even where nothing is drawn."""
-        for corner in top_left, bottom_right:
-            self.dot.node(self.fresh_id(), "", pos=self.at(corner), shape="plain", style="invis")
+        above = Text(id, self.at(caption[0]), caption[1], INK, SYMBOL_SIZE) if caption else None
+        settings = {key: str(value) for key, value in look.items()}
+        self.marks.append(Shape(id, shape, self.at(centre), size, text, above, settings))
 
     def text(
         self, centre: Point, text: str, colour: str, size: int = NOTE_SIZE, width: float = 0
     ) -> None:
-        """Write text about a point. Given a `width`, it starts at the left of that."""
-        id, label = self.fresh_id(), literal(text)
-        look = {"shape": "plain", "fixedsize": "false"}
-        if width:
-            label += r"\l"
-            look |= {"shape": "none", "width": f"{width / 72:.3f}", "height": "0", "margin": "0"}
-        self.dot.node(
-            id, label, id=id, pos=self.at(centre), fontcolor=colour, fontsize=str(size), **look
-        )
+        self.marks.append(Text(self.fresh_id(), self.at(centre), text, colour, size, width))
 
     def frame(self, id: str, corner: Point, size: Point, title: str, **look: str) -> None:
         (x, y), (width, height) = corner, size
-        bounds = f"{self.at((x, y + height))},{self.at((x + width, y))}"
-        with self.dot.subgraph(name=f"cluster-{id}") as frame:
-            frame.attr(id=id, bb=bounds, label=literal(title), lp=self.at((x + width / 2, y + 10)))
-            frame.attr(style="rounded,filled", fontsize=str(NOTE_SIZE), **look)
+        heading = Text(id, self.at((x + width / 2, y + 10)), title, MUTED)
+        far = self.at((x + width, y + height))
+        self.frames.append(Frame(id, self.at(corner), far, heading, look))
 
     def wire(
-        self, id: str, ends: Sequence[str], curve: Sequence[Point], tip: Point | None, **look: str
+        self,
+        id: str,
+        ends: Sequence[str],
+        curve: Sequence[Point],
+        tip: Point | None,
+        note: tuple[Point, str, str] | None = None,
+        /,
+        **look: str,
     ) -> None:
         """Draw cubic Bézier pieces, and an arrowhead from their end to `tip`."""
-        points = [*([f"e,{self.at(tip)}"] if tip else []), *map(self.at, curve)]
-        self.dot.edge(*ends, id=id, pos=" ".join(points), dir=None if tip else "none", **look)
+        beside = Text(id, self.at(note[0]), *note[1:]) if note else None
+        points = [*map(self.at, curve)]
+        self.curves.append(Curve(id, ends, points, self.at(tip) if tip else None, beside, look))
 
 
 def towards(start: Point, end: Point, distance: float) -> Point:

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import inspect
+import math
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
+
 from netgraph.elements import (
+    Bias,
     Converter,
+    Delay,
     Exponentiation,
     Input,
     Multiplier,
@@ -28,6 +33,7 @@ from netgraph.visual.diagram.derivatives import dual_title, fraction, origin, re
 from netgraph.visual.diagram.folding import Link, Unit
 from netgraph.visual.diagram.naming import (
     activation,
+    column_name,
     given_name,
     group_title,
     is_implied,
@@ -38,9 +44,10 @@ from netgraph.visual.diagram.naming import (
     symbol_of,
     without_copy_marks,
 )
-from netgraph.visual.lettering import counted, figure, printable, text_width, typeset
+from netgraph.visual.lettering import DIGITS, counted, figure, printable, text_width, typeset
 
 INK, MUTED, SIGNAL, DUAL, GRADIENT = "#222b36", "#5b6573", "#0b62a4", "#b5400a", "#7b2d8b"
+GAIN = "#0a6b4d"
 SYMBOL_SIZE, NOTE_SIZE, LINE = 13, 11, 13
 
 
@@ -92,20 +99,22 @@ _BARE_SYMBOLS = {
     "branch point": "",
     "advance": "z⁺¹",
     "comparison": "0",
-    "divider": "÷′",
 }  # Others get a prime.
 _SYMMETRIC = Summator, Extreme, Equal, NotEqual, And, Or, Hypot, LogAddExp
-PORT = 12  # Between the wires at one side of a gain or a softmax.
-FIXED_SIZES = {"summator": 30, "multiplier": 40, "divider": 40, "delay": 30}
-_MARGINS = {
-    "gain": 26,
-    "selector": 28,
-    "comparison": 24,
-    "synapse": 20,
-    "bias": 24,
-    "converter": 22,
-    GroupKind.SCALING: 20,
+PORT = 14  # Between the wires at one side of a folded node.
+FIXED_SIZES = {"summator": 30, "multiplier": 40, "divider": 48, "delay": 30}
+# The share of a shape's width that its text may use, and the margin that the text needs there.
+# A slant grows with the width, and a tip takes the same from either side of centred text.
+_TEXT_ROOM = {
+    "right": (1, 28),
+    "slanted": (0.7, 10),
+    "trapezium": (0.7, 8),
+    "hexagon": (0.8, 8),
+    "ellipse": (0.9, 18),
+    "box": (1, 22),
+    "stack": (0.94, 24),
 }
+_SLOPED = "converter", "multiplier", "divider", "selector", "other"  # Their gains vary.
 
 
 class Note(NamedTuple):
@@ -132,30 +141,36 @@ class Glyph:
     def size(self) -> tuple[int, int]:
         if self.kind in FIXED_SIZES:
             return FIXED_SIZES[self.kind], FIXED_SIZES[self.kind]
-        width = text_width(self.text, SYMBOL_SIZE) + _MARGINS.get(self.kind, 18)
+        share, margin = _TEXT_ROOM.get(STYLES[self.kind].shape, (1, 18))
+        width = math.ceil((text_width(self.text, SYMBOL_SIZE) + margin) / share)
         lines = self.text.count("\n")
-        height = 24 + 16 * lines + 12 * (self.kind == "layer")
+        height = 24 + 17 * lines + 12 * (self.kind == "layer")
         return max(width, self.least_width), max(height, PORT * self.ports)
 
 
 class Labeller:
     """Makes the glyphs of one network."""
 
-    def __init__(self, net: Graph) -> None:
-        self.net = net
+    def __init__(self, net: Graph, digits: int = DIGITS) -> None:
+        self.net, self.digits = net, digits
         self.keys = {parameter: key for key, parameter in net.parameters.items()}
         self.holders = Counter(p for element in net.elements for p in element.parameters.values())
 
+    def figure(self, *values: float) -> str:
+        return ", ".join(figure(value, self.digits) for value in values)
+
     def glyph(self, unit: Unit, dual: bool, numbers: Collection[str]) -> Glyph:
-        if unit.kind == "layer":
+        if unit.kind == "layer" and not unit.group:
             return Glyph("layer", self._summary(unit))
         exits = unit.exits
         element = exits[-1]
         if unit.kind == "element":
             glyph = self._element(element, dual, numbers)
+        elif unit.kind == GroupKind.LAYER:
+            glyph = Glyph("layer", self._summary(unit))
         elif unit.kind == GroupKind.SCALING:
             last = [symbol_of(e) for e in unit.elements if isinstance(e, Converter)][-1:]
-            glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]))
+            glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]), column_name(unit))
         elif unit.kind == GroupKind.GAIN and unit.group:
             glyph = self.gain(unit.group)
         elif unit.kind == GroupKind.SOFTMAX:
@@ -171,8 +186,24 @@ class Labeller:
         for name, colour in ("signals", SIGNAL), ("duals", DUAL):
             values = [e.FOut if name == "signals" else e.BIn for e in exits]
             if name in numbers and None not in values:
-                glyph.above.append(Note(", ".join(map(figure, values)), colour))
+                glyph.above.append(Note(self.figure(*values), colour))
+        if dual and "gains" in numbers and unit.kind in ("element", GroupKind.NEURON):
+            sloped = [e for e in unit.elements if role_of(type(e)) in _SLOPED]
+            if len(sloped) == 1 == len(sloped[0].Prev):  # Several gains go on their arcs.
+                glyph.below.insert(0, Note(f"× {self.figure(_sent_back(sloped[0], 1)[0])}", GAIN))
         return glyph
+
+    def arc_gain(self, link: Link) -> str:
+        """Return an arc's note in the dual graph, with the value of its gain if that varies."""
+        note, element = arc_note(link, dual=True), link.head.elements[0]
+        if (
+            link.head.kind != "element"
+            or role_of(type(element)) not in _SLOPED
+            or len(element.Prev) < 2
+        ):
+            return note
+        value = self.figure(_sent_back(element, 1)[link.place])
+        return f"{note} = {value}" if note.startswith("×") else f"{note} × {value}".lstrip()
 
     def gain(self, group: Group) -> Glyph:
         """Like a synapse, a gain is the same in both directions."""
@@ -204,9 +235,11 @@ class Labeller:
             glyph.text, glyph.caption = f"∂E/∂{name}" if dual else name, ""
         elif kind in ("synapse", "bias"):
             ((name, parameter),) = held.items()
-            glyph.text = f"{name} = {figure(parameter.value)}" if "weights" in numbers else name
+            glyph.text = (
+                f"{name} = {self.figure(parameter.value)}" if "weights" in numbers else name
+            )
             if _is_constant(parameter) and not glyph.caption:
-                glyph.text = figure(parameter.value)  # A constant is best known by its value.
+                glyph.text = self.figure(parameter.value)  # A constant is best known by its value.
             if _is_named_after(glyph.caption, name) or naming_group(element):
                 glyph.caption = ""
         else:
@@ -219,17 +252,35 @@ class Labeller:
                 implied = _is_constant(p) and is_implied(element)
                 if "weights" in numbers and not implied:
                     glyph.below.append(
-                        Note(f"{name} = {figure(p.value)}", MUTED if p.frozen else INK)
+                        Note(f"{name} = {self.figure(p.value)}", MUTED if p.frozen else INK)
                     )
                 elif p.name:
                     glyph.below.append(Note(name, INK))
-        if "gradients" in numbers:
-            glyph.below += [
-                Note(f"∂E/∂{name} = {figure(p.dual)}", GRADIENT)
-                for name, p in held.items()
-                if not p.frozen
-            ]
+        glyph.below += self._gradients(element, numbers)
         return glyph
+
+    def _gradients(self, element: TNetElement, numbers: Collection[str]) -> list[Note]:
+        notes = []
+        for place, (role, p) in enumerate(element.parameters.items(), len(element.Prev)):
+            if p.frozen:
+                continue
+            if "gradients" in numbers:
+                name = self._name(element, role)
+                notes.append(Note(f"∂E/∂{name} = {self.figure(p.dual)}", GRADIENT))
+            if "shares" in numbers and self.holders[p] > 1 and not isinstance(element, Delay):
+                share = _sent_back(element, element.BIn)[place]
+                notes.append(Note(f"share {self.figure(share)}", GRADIENT))
+        return notes
+
+    def biases(self, neuron: Unit, numbers: Collection[str]) -> list[Note]:
+        """Return the numbers that go below a folded neuron, whose arcs show its other weights."""
+        notes = []
+        for bias in (element for element in neuron.elements if isinstance(element, Bias)):
+            ((role, p),) = bias.parameters.items()
+            if "weights" in numbers:
+                notes.append(Note(f"{self._name(bias, role)} = {self.figure(p.value)}", INK))
+            notes += self._gradients(bias, numbers)
+        return notes
 
     def _name(self, element: TNetElement, role: str) -> str:
         parameter = element.parameters[role]
@@ -241,7 +292,8 @@ class Labeller:
             names = [typeset(element.name) for element in layer.elements]
             shown = names if len(names) <= 4 else [*names[:2], "⋮", names[-1]]
             return "\n".join([counted(len(names), type(first).__name__.lower()), *shown])
-        parts = [part for part in layer.parts if not result_of(self.net, part.exits[-1])]
+        within = (inner for part in layer.parts for inner in part.parts or [part])
+        parts = [part for part in within if not result_of(self.net, part.exits[-1])]
         results = (result_of(self.net, e) for e in layer.elements)
         gains = [part for part in parts if part.kind == GroupKind.GAIN]
         kinds = Counter(map(self._noun, gains or parts))  # In a dual, the rest only joins them.
@@ -263,6 +315,14 @@ class Labeller:
             return "scale" if part.kind == GroupKind.SCALING else GroupKind.SOFTMAX
         kind = "linear" if part.kind == "neuron" else type(part.elements[0]).__name__.lower()
         return activation(part) or kind.replace("summator", "Σ")
+
+
+def _sent_back(element: TNetElement, dual: float) -> list[float]:
+    """Return what this dual signal becomes for each source, and then for each parameter."""
+    values = [source.FOut for source in element.Prev]
+    values += [parameter.value for parameter in element.parameters.values()]
+    with np.errstate(all="ignore"):
+        return [*map(float, element.BAction(*np.array([dual, *values])))]
 
 
 def _is_constant(parameter: Parameter) -> bool:

@@ -13,6 +13,8 @@ from netgraph.graph.wiring import Graph
 from netgraph.names import made_up_number
 from netgraph.visual.diagram.derivatives import dual_title
 from netgraph.visual.diagram.folding import Link, Sketch, Unit
+from netgraph.visual.diagram.naming import without_copy_marks
+from netgraph.visual.diagram.picking import path_of
 from netgraph.visual.layout.ranking import earliest_columns, without_loops
 
 _LAYER_COUNTS = 8, 6, 4  # Layers are merged until there are this few, and few arcs between them.
@@ -61,15 +63,24 @@ def _ways(units: list[Unit], depth: dict[Unit, int]) -> Iterator[list[_Layer]]:
 
 
 def _group_of(unit: Unit, with_neurons: bool) -> Group | None:
-    element = unit.elements[0]
+    if unit.kind == GroupKind.LAYER:  # The user folded it.
+        return unit.group
+    path = unit.group.path if unit.group else path_of(unit.elements[0])
     for kind in GroupKind.SCALING, GroupKind.LAYER:
-        if group := element.enclosing(kind):
-            return group
-    for group in element.group.path if element.group else ():
+        for group in reversed(path):
+            # A layer with a made-up name, such as a tied copy's, goes by the layer around it.
+            is_inner = any(outer.kind == kind for outer in group.path[:-1])
+            if group.kind == kind and not (is_inner and _is_made_up(group)):
+                return group
+    for group in path:
         is_small = group.kind in (GroupKind.NEURON, GroupKind.PAIR)
         if not is_small or (with_neurons and not made_up_number(group.name, "neuron")):
             return group
     return None
+
+
+def _is_made_up(group: Group) -> bool:
+    return bool(made_up_number(without_copy_marks(group.name), group.kind))
 
 
 def _merged(layers: list[_Layer]) -> _Layer:

@@ -8,6 +8,7 @@ from netgraph.visual.diagram.canvas import Canvas
 from netgraph.visual.diagram.glyphs import (
     DUAL,
     FIXED_SIZES,
+    GAIN,
     GRADIENT,
     MUTED,
     NOTE_SIZE,
@@ -26,10 +27,10 @@ from netgraph.visual.diagram.panel import (
     paint_junction,
 )
 from netgraph.visual.layout.boxes import Point
-from netgraph.visual.lettering import figure, text_width
+from netgraph.visual.lettering import text_width
 
 _ROW, _SAMPLE, _LEAST_WIDTH = 21, 22, 440
-_NUMBERS = {SIGNAL: "signal sent", DUAL: "dual signal received", GRADIENT: "gradient"}
+_NUMBERS = {SIGNAL: "signal sent", DUAL: "dual signal received", GRADIENT: "gradient", GAIN: "gain"}
 
 
 class _Entry(NamedTuple):
@@ -96,9 +97,9 @@ def _entries(panel: Panel, view: str) -> list[_Entry]:
         entries.append(_Entry(Glyph("synapse", "", shared=True), "shared parameter"))
     colours = {note.colour for glyph in glyphs for note in glyph.above + glyph.below}
     entries += [_Entry(colour, name) for colour, name in _NUMBERS.items() if colour in colours]
-    if strengths := panel.strengths(view):
+    if not panel.buses and (strengths := panel.strengths(view)):
         noun = "gradient" if "gradients" in panel.numbers[view] else "weight"
-        largest = figure(max(map(abs, strengths.values())))
+        largest = panel.labeller.figure(max(map(abs, strengths.values())))
         entries += [_Entry(POSITIVE, f"positive {noun}"), _Entry(NEGATIVE, f"negative {noun}")]
         entries.append(_Entry(None, f"widest arc: {largest}"))
         if any(link.weight and link.weight.frozen for link in strengths):

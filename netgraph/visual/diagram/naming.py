@@ -6,6 +6,7 @@ import re
 
 from netgraph.elements import (
     Bias,
+    Delay,
     Input,
     Output,
     Power,
@@ -27,7 +28,7 @@ _SYMBOLS = {  # Any other built-in class goes by its name in lower case.
     "ReLU": "ReLU",
     "Gaussian": "Gauss",
     "Exponentiation": "xᵖ",
-    "Divider": "a÷b",
+    "Divider": "a/b",
     "Abs": "|·|",
     "Cbrt": "∛",
     "Log2": "log₂",
@@ -108,6 +109,19 @@ def group_title(group: Group) -> str:
     return typeset(group.name.removeprefix(prefix) or group.name)
 
 
+def column_name(scaling: Unit) -> str:
+    """Return the name of the one input that a scaling starts from, or of the output it ends in."""
+    source = scaling.elements[-1]
+    if outputs := [consumer for consumer in source.Next if isinstance(consumer, Output)]:
+        return typeset(outputs[0].name)
+    while source.enclosing(GroupKind.SCALING):
+        signals = {earlier for earlier in source.Prev if not isinstance(earlier, Bias)}
+        if len(signals) != 1 or isinstance(source, Delay):
+            return ""
+        (source,) = signals
+    return typeset(source.name) if isinstance(source, Input) else ""
+
+
 def is_implied(element: TNetElement) -> bool:
     """Whether the symbol says all there is to say about the element's fixed settings."""
     values = [parameter.value for parameter in element.parameters.values()]
@@ -121,7 +135,7 @@ def primed(function: str, order: int) -> str:
     """Return the symbol of a function's derivative: tanh′, tanh″ or [(·)²]′."""
     if not order:
         return function
-    is_compound = re.search("^[(½]|[)ᵖ]$|[÷<≤]", function)
+    is_compound = re.search("^[(½]|[)ᵖ]$|^a/b|[<≤]", function)
     mark = "′″‴"[order - 1] if order < 4 else f"⁽{raised(order)}⁾"
     return f"[{function}]{mark}" if is_compound else function + mark
 

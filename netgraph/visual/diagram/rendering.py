@@ -1,4 +1,4 @@
-"""A finished diagram, and its rendering by the Graphviz inside pygraphviz."""
+"""A finished diagram, and its files. The Graphviz inside pygraphviz renders PNG and PDF."""
 
 from __future__ import annotations
 
@@ -7,11 +7,16 @@ import re
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import graphviz
 
 from netgraph.atomic import write_atomically
+from netgraph.visual.diagram.canvas import Canvas
+from netgraph.visual.diagram.writers.dot import as_dot
+from netgraph.visual.diagram.writers.svg import as_svg
+from netgraph.visual.layout.continuity import Memory
 
 FORMATS = ("svg", "png", "pdf", "dot")
 _DPI, _MAX_PIXELS, _MAX_SIDE = 144, 25e6, 30_000
@@ -25,8 +30,6 @@ class Diagram:
 
     Attributes
     ----------
-    dot : graphviz.Digraph
-        The description, with every position in it. Changes to it show in what is rendered.
     detail : str
         What a node stands for: ``"elements"``, ``"neurons"``, ``"layers"`` or ``"classes"``.
 
@@ -38,12 +41,21 @@ class Diagram:
     """
 
     def __init__(
-        self, dot: graphviz.Digraph, detail: str, size: tuple[float, float], id_prefix: str = ""
+        self, canvas: Canvas, detail: str, id_prefix: str = "", memory: Memory | None = None
     ) -> None:
-        self.dot, self.detail, self._size, self._id_prefix = dot, detail, size, id_prefix
+        self._canvas, self.detail, self._id_prefix, self.memory = canvas, detail, id_prefix, memory
+        (left, top), (right, bottom) = canvas.bounds
+        self._size = right - left, bottom - top
+
+    @cached_property
+    def dot(self) -> graphviz.Digraph:
+        """The description, with every position in it. Changes to it show in what is rendered."""
+        return as_dot(self._canvas)
 
     def svg(self) -> str:
         """Return an ``<svg>`` element, fit for a file or for the inside of an HTML page."""
+        if "dot" not in vars(self) or self.dot.source == as_dot(self._canvas).source:
+            return as_svg(self._canvas, self._id_prefix)  # Only Graphviz knows of changes to `dot`.
         text = self._render("svg").decode()
         text = re.sub(
             r"(<!--.*?-->|<title>.*?</title>)\n", "", text[text.index("<svg") :], flags=re.S

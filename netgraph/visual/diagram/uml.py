@@ -12,6 +12,7 @@ from netgraph.graph.dual import role_of
 from netgraph.visual.diagram.canvas import Canvas, bezier, corners, towards
 from netgraph.visual.diagram.glyphs import INK, NOTE_SIZE, STYLES, SYMBOL_SIZE
 from netgraph.visual.diagram.rendering import Diagram
+from netgraph.visual.diagram.writers.dot import position
 from netgraph.visual.layout.boxes import Box, Cell, Wire
 from netgraph.visual.layout.placement import lay_out
 from netgraph.visual.lettering import printable, text_width
@@ -90,11 +91,6 @@ def draw_classes(*, only_built_in: bool = False) -> Diagram:
     for cell in root.children:  # One width for a column's classes lines up their edges.
         widest = max(other.width for other in root.children if other.column == cell.column)
         cell.x, cell.width = cell.centre[0] - widest / 2, widest
-    for cls, cell in cells.items():
-        label, place = cards[cls].label(cell.width), canvas.at(cell.centre)
-        canvas.dot.node(
-            names[cls], label, id=names[cls], pos=place, shape="plain", fixedsize="false"
-        )
     for (left, right), wire in wires.items():
         start = wire.tail.x + wire.tail.width, wire.tail.y
         end = wire.head.x, wire.head.y + wire.head.entries[wire]
@@ -109,7 +105,14 @@ def draw_classes(*, only_built_in: bool = False) -> Diagram:
         tip, points[-1] = points[-1], towards(points[-1], points[-2], 13)
         curve = bezier(points, root.junctions)
         canvas.wire("-".join(ends), ends, curve, tip, color=INK, **look)
-    return Diagram(canvas.dot, "classes", (root.width, root.down))
+    canvas.bounds = (0, 0), (root.width, root.down)
+    diagram = Diagram(canvas, "classes")
+    for cls, cell in cells.items():  # Graphviz sets the cards, as tables.
+        label, place = cards[cls].label(cell.width), position(canvas.at(cell.centre))
+        diagram.dot.node(
+            names[cls], label, id=names[cls], pos=place, shape="plain", fixedsize="false"
+        )
+    return diagram
 
 
 def _family(cls: type, known: Sequence[type]) -> list[type]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
@@ -16,12 +17,14 @@ class Cell:
     width: float = 0.0
     up: float = 0.0  # How far it reaches above its axis.
     down: float = 0.0
-    lead: float = 0.0  # The least length of the wires that fan in to it.
+    lead: float = 0.0  # The least length of the wires that reach it.
     ordered: bool = False  # It keeps its natural order among others that do.
     early: bool = False  # It stands as far left as it can, not next to its consumers.
     last: bool = False
     delay: bool = False
     entries: dict[Wire, float] = field(default_factory=dict)  # Offsets; else wires meet the axis.
+    name: Hashable = None  # By which the next layout knows it.
+    was: float | None = None  # Its y in the layout before.
     parent: Box | None = None
     column: int = 0
     x: float = 0.0  # The left edge.
@@ -52,6 +55,7 @@ class Box(Cell):
     children: list[Cell] = field(default_factory=list)
     exits: dict[Wire, float] = field(default_factory=dict)
     junctions: list[Point] = field(default_factory=list)
+    heights: dict[Hashable, float] = field(default_factory=dict)  # Of its cells and lanes.
 
     def add(self, cell: Cell) -> None:
         cell.parent = self
@@ -66,7 +70,12 @@ class Wire:
     head: Cell
     aloft: bool = False  # It passes above the columns that it skips.
     port: float = 0.0  # How far below its tail's axis it starts. Each port has its own signal.
+    place: int = 0  # Among the wires to its head.
     points: list[Point] = field(default_factory=list)
+
+    @property
+    def name(self) -> Hashable:
+        return self.tail.name, self.head.name, self.place
 
     @property
     def signal(self) -> tuple[Cell, float]:

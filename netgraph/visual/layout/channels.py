@@ -62,6 +62,7 @@ class Channel:
             self.width += 20 if any(_is_node(hop.end.cell) for hop in hops) else _PITCH
         elif any(isinstance(pin.cell, Box) for hop in hops for pin in hop.pins):
             self.width = max(self.width, 24)
+        self.width += max((hop.end.cell.lead for hop in hops if not hop.direct), default=0)
         self.width = max([self.width, *(_run(hop, buses) for hop in hops if hop.direct)])
         self._slanted = buses
 

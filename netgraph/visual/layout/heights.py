@@ -82,10 +82,16 @@ class Rows:
                 rest = self._height(there) - self.y[other] - self._height(here) + self.y[row]
                 if row != other:
                     springs[row].append((other, rest))
-        effort, y = 0, self.y
+        # A cell is also tied to its old height, by a spring from a last row that never moves.
+        effort, y, ground = 0, self.y, len(self.y)
+        for cell, (row, offset) in self.place.items():
+            if cell.was is not None:
+                springs[row].append((ground, cell.was - offset))
+        ties = [rest - y[a] for a in range(ground) for b, rest in springs[a] if b == ground]
+        y.append(-math.fsum(ties) / (len(ties) or 1))
         for _ in range(200):
             largest = 0.0
-            for row, way in ((row, way) for row in range(len(y)) for way in (1, -1)):
+            for row, way in ((row, way) for row in range(ground) for way in (1, -1)):
                 pushed = self._touching(row, way)
                 pulls = [
                     y[b] + rest - y[a] for a in pushed for b, rest in springs[a] if b not in pushed

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from netgraph.visual.layout.boxes import ABOVE, BELOW, Box, Cell, Hop, Lane, Pin, Point, Wire
 from netgraph.visual.layout.channels import Channel
+from netgraph.visual.layout.continuity import Heights
 from netgraph.visual.layout.ranking import earliest_columns, without_loops
 from netgraph.visual.layout.stacking import stack
 
@@ -34,11 +35,14 @@ class _Leg(NamedTuple):
     head: Cell | None
 
 
-def lay_out(root: Box, wires: Sequence[Wire], buses: bool) -> list[Box]:
+def lay_out(
+    root: Box, wires: Sequence[Wire], buses: bool, before: Heights | None = None
+) -> list[Box]:
     """Place every cell and route every wire. Return the boxes, outermost first.
 
     With `buses`, the wires from one source share their way, as in a circuit diagram.
     Without, each wire goes alone, so that it can have a width of its own.
+    Cells that have heights from `before` keep their order, and stay near those.
     """
     boxes = [root]
     for box in boxes:
@@ -63,7 +67,7 @@ def lay_out(root: Box, wires: Sequence[Wire], buses: bool) -> list[Box]:
         plan = _Plan(box, legs[box], buses)
         if (span := span + plan.span) > MAX_SPAN:
             raise TooLargeError(f"its wires would pass through over {MAX_SPAN:,} columns in all")
-        routes[box] = plan.arrange()
+        routes[box] = plan.arrange(before or {})
 
     for box in boxes:
         box.junctions = [_moved(point, box) for point in box.junctions]
@@ -135,24 +139,27 @@ class _Plan:
             cell.column = min(limits) if limits and not early else columns[cell]
         return count
 
-    def _lane(self, signal: Hashable, column: int, side: int = 0, half: float = 7.0) -> Pin:
-        half = half if self.buses or side else 3.5
-        lane = Lane(up=half, down=half, column=column, side=side)
-        return Pin(self.lanes.setdefault((signal, column, side), lane))
+    def _lane(self, leg: _Leg, alone: bool, column: int, side: int = 0, half: float = 7.0) -> Pin:
+        wire, half = leg.wire, half if self.buses or side else 3.5
+        key = wire if alone else wire.signal, column, side
+        if key not in self.lanes:
+            name = wire.name if alone else (wire.tail.name, wire.port), side, half
+            self.lanes[key] = Lane(up=half, down=half, name=name, column=column, side=side)
+        return Pin(self.lanes[key])
 
     def _pins(self, leg: _Leg) -> list[Pin]:
         """Return the cells that a leg visits, from one column to the next."""
         wire, tail, head = leg
-        signal = wire.signal if self.buses and tail else wire
+        alone = not (self.buses and tail)
         first, last = tail.column if tail else -1, head.column if head else self.count
         slants = self._fans_in(head) and first != last - 1
         if first < last:
             skipped = range(first + 1, last - slants)
-            pins = [self._lane(signal, column, ABOVE * wire.aloft) for column in skipped]
+            pins = [self._lane(leg, alone, column, ABOVE * wire.aloft) for column in skipped]
         else:
-            pins = [self._lane(signal, c, BELOW) for c in range(first, last - slants - 1, -1)]
+            pins = [self._lane(leg, alone, c, BELOW) for c in range(first, last - slants - 1, -1)]
         if slants:
-            pins.append(self._lane(wire, last - 1, half=16.0))
+            pins.append(self._lane(leg, True, last - 1, half=16.0))
         if tail:
             pins.insert(0, Pin(tail, tail.exits[wire] if isinstance(tail, Box) else wire.port))
         if head:
@@ -192,7 +199,7 @@ class _Plan:
                 natural[cell.column].append(cell)
         return [[natural[c.column].pop() if c.ordered else c for c in column] for column in columns]
 
-    def arrange(self) -> dict[Wire, list[Point]]:
+    def arrange(self, before: Heights) -> dict[Wire, list[Point]]:
         """Place the cells, size the box, and return the corners of each leg."""
         box = self.box
         paths = {leg.wire: self._pins(leg) for leg in self.legs}
@@ -201,13 +208,18 @@ class _Plan:
         columns = [column for column in self._columns(paths) if column]
         if not self.buses:
             _spread(columns)
+        cells = [cell for column in columns for cell in column]
+        for cell in cells:
+            cell.was = before.get((box.name, cell.name))
         stack(columns, distinct, self.buses)
 
-        cells = [cell for column in columns for cell in column]
         padding = _PADDING if box.parent else 0.0
-        top = min((cell.y - cell.up for cell in cells), default=0.0)
+        # An inner frame keeps further off, since it has a title too.
+        inset = _PADDING * bool(box.title)
+        top = min((c.y - c.up - inset * isinstance(c, Box) for c in cells), default=0.0)
         for cell in cells:
             cell.y = round(cell.y - top + (TITLE_HEIGHT + 2 if box.title else padding), 1)
+            box.heights[box.name, cell.name] = cell.y
         box.down = max((cell.y + cell.down for cell in cells), default=0.0) + padding
 
         crossing: list[list[Hop]] = [[] for _ in range(self.count + 1)]

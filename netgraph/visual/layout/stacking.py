@@ -40,17 +40,28 @@ def _pack(column: list[Cell]) -> None:
 def _order(columns: list[list[Cell]], hops: Sequence[Hop]) -> None:
     """Sweep to and fro, sorting by the mean height of the neighbours. Keep the best order seen."""
     natural = [[cell for cell in column if cell.ordered] for column in columns]
+    known = [[cell for cell in column if cell.was is not None] for column in columns]
+    known = [sorted(cells, key=lambda cell: cell.was or 0.0) for cells in known]
+
+    def restore(place: int) -> None:
+        """Put the cells whose order is given back in it, in the places that they now hold."""
+        column = columns[place]
+        for given in known[place], natural[place]:
+            members, in_turn = set(given), iter(given)
+            column[:] = [next(in_turn) if cell in members else cell for cell in column]
+        column.sort(key=_side)
+        _pack(column)
+
     neighbours: tuple[dict[Cell, list[Pin]], ...] = defaultdict(list), defaultdict(list)
     for left, right in (hop.pins for hop in hops):
         neighbours[0][right.cell].append(left)
         neighbours[1][left.cell].append(right)
-    for column in columns:
-        column.sort(key=_side)
-        _pack(column)
+    for place in range(len(columns)):
+        restore(place)
     best, fewest = [column.copy() for column in columns], _crossings(hops)
     for sweep in range(_SWEEPS if fewest else 0):
         side = neighbours[sweep % 2]
-        for column, ordered in list(zip(columns, natural, strict=True))[:: -1 if sweep % 2 else 1]:
+        for place, column in list(enumerate(columns))[:: -1 if sweep % 2 else 1]:
             wanted = {
                 cell: math.fsum(pin.y for pin in side[cell]) / len(side[cell])
                 for cell in column
@@ -59,10 +70,7 @@ def _order(columns: list[list[Cell]], hops: Sequence[Hop]) -> None:
             # A cell with no neighbour on this side, such as a bias, keeps its place.
             moved = iter(sorted(wanted, key=wanted.__getitem__))
             column[:] = [next(moved) if cell in wanted else cell for cell in column]
-            in_turn = iter(ordered)
-            column[:] = [next(in_turn) if cell.ordered else cell for cell in column]
-            column.sort(key=_side)
-            _pack(column)
+            restore(place)
         if (count := _crossings(hops)) < fewest:
             best, fewest = [column.copy() for column in columns], count
     columns[:] = best

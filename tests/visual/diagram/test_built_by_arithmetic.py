@@ -100,7 +100,7 @@ def test_every_class_draws_with_its_derivative(detail):
 def test_arcs_are_named_only_where_their_order_matters():
     drawn = texts(ng.from_formula("where(x < z, abs(x)/z, max(x, z))"))
     assert sorted(drawn) == sorted(
-        ["x", "z", "y", "a < b", "a÷b", "|·|", "max", "switch", "if", "then", "else", *"abab"]
+        ["x", "z", "y", "a < b", "a/b", "|·|", "max", "switch", "if", "then", "else", *"abab"]
     )
 
 

@@ -1,0 +1,1 @@
+"""One description of a picture, written in each format."""
