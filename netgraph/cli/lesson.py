@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
+import numpy as np
 from typer import Argument
 
 import netgraph as ng
@@ -17,8 +18,14 @@ from netgraph.cli.terminal import tell
 def lesson(
     network: Annotated[str, Argument(metavar="FORMULA|MODEL", help="A formula, or a saved model.")],
     output: Annotated[
-        Path, option("-o", "--output", metavar="FILE", help="Default: lesson.html.")
-    ] = Path("lesson.html"),
+        Path | None,
+        option(
+            "-o",
+            "--output",
+            metavar="FILE",
+            help="Default: lesson.html, worksheet.html or key.html.",
+        ),
+    ] = None,
     weights: given.Weights = None,
     values: given.Values = None,
     targets: given.Wanted = None,
@@ -28,27 +35,67 @@ def lesson(
     rate: Annotated[
         float | None, option(metavar="STEP", help="The learning rate to start with.")
     ] = None,
+    loss: Annotated[
+        str, option(metavar="NAME", help="squared (the default), cross-entropy or huber.")
+    ] = "squared",
+    worksheet: Annotated[
+        bool, option("--worksheet", help="Write a page to print, with blanks to fill in.")
+    ] = False,
+    answers: Annotated[bool, option("--answers", help="Write the worksheet's key.")] = False,
     imports: shared.Imports = None,
 ) -> None:
     """Write a page that steps through backpropagation on a network.
 
-    For several rows, list their values with commas, or give --data.
+    For several rows, list their values with commas, or give --data. With delays, the rows are time
+    steps, and a step with no target is left empty: --target ,,1. With no --target at all, the page
+    differentiates the output itself. With cross-entropy, one --target may list the rows' classes.
 
     \b
     Examples:
       netgraph lesson "tanh(w*x + b)" --input x=1 --weight w=0.5 --weight b=0 --target 1
       netgraph lesson "w*x" --weight w=1 --input x=1,2,3 --target 2,4,6
+      netgraph lesson "(a + b)*c" --input a=1 --input b=2 --input c=-3 --worksheet
       netgraph lesson out/sizes/1.json --data data.csv
     """
+    output = output or Path(
+        "key.html" if answers else "worksheet.html" if worksheet else "lesson.html"
+    )
     model = Path(network) if network.endswith(".json") or os.path.isfile(network) else None  # noqa: PTH113
     shared.protect_inputs([output], model, data)
     net = given.network(model, network, weights)
     if data:
-        from netgraph.tables.model_columns import Columns
-
-        table = shared.read(data)
-        X, Y = Columns.of(net, table).examples(table)
+        X, Y = _rows(net, data)
     else:
-        X, Y = given.inputs(net, values), given.targets(net, targets)
-    ng.lesson(net, X, Y, rate=rate).save(output)
+        X, Y = given.inputs(net, values), _targets(net, targets, loss)
+    page = ng.lesson(net, X, Y, loss, rate=rate)
+    (page.worksheet(answers) if worksheet or answers else page).save(output)
     tell(f"Open {output}")
+
+
+def _rows(net: ng.Network, data: str) -> tuple[Any, Any]:
+    """Read a table. One that holds nothing but the inputs has no targets."""
+    from netgraph.tables.model_columns import Columns
+
+    table = shared.read(data)
+    columns = Columns.of(net, table)
+    if table.shape[1] == len(columns.inputs) and not columns.lags:
+        return columns.features(table), None
+    if not net.delays:
+        return columns.examples(table)
+    targets = columns.find(table, with_targets=True)[: len(columns.targets)]
+    # Leaving out a step that has no target would change all the later ones.
+    return columns.features(table), np.ma.masked_invalid(table[targets].to_numpy(float))
+
+
+def _targets(net: ng.Network, targets: list[str] | None, loss: str) -> Any:
+    if not targets:
+        return None
+    columns, names = [text.split(",") for text in targets], [y.name for y in net.outputs]
+    if loss == "cross-entropy" and len(columns) == 1 < len(names):
+        classes = [
+            names.index(cell) if cell in names else shared.number(cell or "0", "--target")
+            for cell in columns[0]
+        ]
+        return np.ma.array(classes, mask=[not cell for cell in columns[0]])
+    Y = given.targets(net, [",".join(cell or "0" for cell in column) for column in columns])
+    return np.ma.array(Y, mask=np.array(columns).T == "")

@@ -47,11 +47,7 @@ def bundle(
 
 def bundle_of(problem: Problem, rate: float, unseen: Problem | None = None) -> dict[str, Any]:
     net, script = problem.net, Script(problem)
-    if (
-        unseen
-        and len(unseen.X)
-        and (unseen.steps, *unseen.scored) != (problem.steps, *problem.scored)
-    ):
+    if unseen and len(unseen.X) and (unseen.steps, unseen.times) != (problem.steps, problem.times):
         raise ValueError("unseen sequences must have the same steps and targets as the others")
     data = {
         "inputs": [typeset(element.name) for element in net.inputs],

@@ -5,6 +5,9 @@ from __future__ import annotations
 import base64
 import html
 import os
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
@@ -18,9 +21,10 @@ from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.bundle import bundle_of, starting_rate
 from netgraph.visual.lesson.pictures import picture
 from netgraph.visual.lesson.problem import MAX_ROWS, Problem
+from netgraph.visual.lesson.worksheet.sheet import sheet
 from netgraph.visual.lettering import printable
 
-_RUN_THE_CELL = "Run the cell, or trust the notebook, to step through this lesson."
+_RUN_THE_CELL = "Run the cell, or trust the notebook, to see the whole page."
 _ASSETS = files(__package__) / "assets"
 
 
@@ -33,19 +37,8 @@ STYLE, BODY = _asset("lesson.css"), _asset("body.html")
 SCRIPTS = tuple(map(_asset, sorted(f.name for f in _ASSETS.iterdir() if f.name.endswith(".js"))))
 
 
-class Lesson:
-    """One HTML page that needs no server and no network. It shows itself in Jupyter.
-
-    Attributes
-    ----------
-    html : str
-
-    Examples
-    --------
-    >>> import netgraph as ng
-    >>> ng.lesson(ng.from_formula("w*x", parameters={"w": 1}), 2, 4).html[:15]
-    '<!DOCTYPE html>'
-    """
+class Page:
+    """One HTML file that needs no server and no network. It shows itself in Jupyter."""
 
     def __init__(self, html: str, picture: Diagram | None = None) -> None:
         self.html, self._picture = html, picture
@@ -57,7 +50,8 @@ class Lesson:
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles, ids and keys apart from the notebook's.
         return (
-            f'<iframe srcdoc="{html.escape(self.html)}" sandbox="allow-scripts" title="Lesson" '
+            f'<iframe srcdoc="{html.escape(self.html)}" sandbox="allow-scripts" '
+            f'title="{type(self).__name__}" '
             'style="width: 100%; height: 760px; border: 1px solid #c3cad3"></iframe>'
         )
 
@@ -74,7 +68,44 @@ class Lesson:
         return bundle | {"image/png": png} if png else bundle
 
     def __repr__(self) -> str:
-        return "<Lesson; save it as .html and open that in a browser>"
+        return f"<{type(self).__name__}; save it as .html and open that in a browser>"
+
+
+class Worksheet(Page):
+    """A lesson to print, or its key. It has ``.html`` and ``.save(path)``."""
+
+
+class Lesson(Page):
+    """One HTML page that needs no server and no network. It shows itself in Jupyter.
+
+    Attributes
+    ----------
+    html : str
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> ng.lesson(ng.from_formula("w*x", parameters={"w": 1}), 2, 4).html[:15]
+    '<!DOCTYPE html>'
+    """
+
+    def __init__(self, html: str, picture: Diagram, sheet: Callable[[bool], str]) -> None:
+        super().__init__(html, picture)
+        self._sheet = sheet
+
+    def worksheet(self, answers: bool = False) -> Worksheet:
+        """Return a page to print, with a blank for each number of the pass on the first row.
+
+        With `answers` it is the key. Without them, the file holds none.
+
+        Examples
+        --------
+        >>> import netgraph as ng
+        >>> lesson = ng.lesson(ng.from_formula("w*x", parameters={"w": 1.5}), 2.5, 4)
+        >>> "3.75" in lesson.worksheet().html, "3.75" in lesson.worksheet(answers=True).html
+        (False, True)
+        """
+        return Worksheet(self._sheet(answers), self._picture)
 
 
 def lesson(
@@ -107,7 +138,7 @@ def lesson(
     Returns
     -------
     Lesson
-        It has ``.html`` and ``.save(path)``, and shows itself in Jupyter.
+        It has ``.html``, ``.save(path)`` and ``.worksheet()``, and shows itself in Jupyter.
 
     Examples
     --------
@@ -120,11 +151,13 @@ def lesson(
     if not len(problem.X):
         raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not 0")
     rate = starting_rate(problem, rate)
+    title = printable(title or "Backpropagation, step by step")
     page = jinja2.Template(_asset("lesson.html"), autoescape=True).render(
-        title=printable(title or "Backpropagation, step by step"),
+        title=title,
         style=STYLE,
         body=BODY,
         scripts=SCRIPTS,
         **bundle_of(problem, rate),
     )
-    return Lesson(page, picture(problem.net, "forward"))
+    as_now = replace(problem, net=problem.net.copy())  # The worksheet may be made after training.
+    return Lesson(page, picture(problem.net, "forward"), partial(sheet, as_now, rate, title))

@@ -26,8 +26,8 @@ class Problem:
 
     Attributes
     ----------
-    scored : dict
-        By time step, the outputs that have targets. With no targets, those of the last step.
+    times : list of int
+        The time steps that have targets. With no targets, the last step.
     steps : int
         The number of time steps, or 0 if there were no delays.
     loss : Loss or None
@@ -37,7 +37,7 @@ class Problem:
     net: Network
     X: Floats
     Y: Floats
-    scored: dict[int, tuple[Output, ...]]
+    times: list[int]
     steps: int
     loss: Loss | None
     loss_name: str | None
@@ -48,9 +48,8 @@ class Problem:
             hint = "; pass its network_" if hasattr(net, "network_") else ""
             raise TypeError(f"lesson takes a Network, not {type(net).__name__}{hint}")
         net.require_outputs()
-        width = len(net.outputs)
         name = next((key for key, known in LOSSES.items() if loss in (key, known)), "custom")
-        function = Loss.of(loss, width)
+        function = Loss.of(loss, len(net.outputs))
         if y is None and name != "squared":
             raise ValueError("a loss needs targets; give them, or leave the loss out")
         X, Y, times = _tables(net, x, y, classes=name == "cross-entropy")
@@ -60,10 +59,16 @@ class Problem:
             shown,
             X.reshape(len(X), len(shown.inputs)),
             Y.reshape(len(Y), len(times) * Y.shape[2]),
-            {time: shown.outputs[time * width : (time + 1) * width] for time in times},
+            times,
             steps,
             *((None, None) if y is None else (function, name)),
         )
+
+    @property
+    def scored(self) -> dict[int, tuple[Output, ...]]:
+        """The outputs of each of `times`."""
+        width = len(self.net.outputs) // max(self.steps, 1)
+        return {time: self.net.outputs[time * width : (time + 1) * width] for time in self.times}
 
     @property
     def outputs(self) -> list[Output]:

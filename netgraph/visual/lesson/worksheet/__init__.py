@@ -1,0 +1,1 @@
+"""A lesson on paper: blanks to fill in, and their key."""
