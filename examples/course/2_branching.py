@@ -3,9 +3,9 @@
 import netgraph as ng
 
 net = ng.Network()
-h = net.add(ng.Synapse(1.5, name="w"), net.input("x"))
-square = net.add(ng.Power(2), h)
-total = net.add(ng.Summator(), h, square)  # y = h + h²
+h = ng.Parameter(1.5, name="w") * net.input("x")
+square = h**2
+total = h + square
 net.output("y", total)
 
 x, target = 2.0, 10.0

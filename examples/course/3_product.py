@@ -1,14 +1,14 @@
 """A product: each factor gets the dual signal times the other factors.
 
-On the page, set x₁ to 0. The weight v then gets no gradient, and neither does u. Why?
+On the page, set x₁ to 0. The weight u then gets no gradient, and neither does v. Why?
 """
 
 import netgraph as ng
 
 net = ng.Network()
-left = net.add(ng.Synapse(2.0, name="u"), net.input("x1"))
-right = net.add(ng.Synapse(0.5, name="v"), net.input("x2"))
-product = net.add(ng.Multiplier(), left, right)
+left = ng.Parameter(2.0, name="u") * net.input("x1")
+right = ng.Parameter(0.5, name="v") * net.input("x2")
+product = left * right
 net.output("y", product)
 
 x, target = [1.0, 3.0], 1.0

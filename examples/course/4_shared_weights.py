@@ -5,10 +5,9 @@ import netgraph as ng
 w = ng.Parameter(1.5, name="w")
 net = ng.Network()
 x = net.input("x")
-first = net.add(ng.Synapse(w), x)
-one = net.add(ng.Bias(ng.Parameter(1.0, frozen=True)))  # Training leaves a frozen one alone.
-total = net.add(ng.Summator(), first, one)
-second = net.add(ng.Synapse(w), total)  # y = w·(w·x + 1)
+first = w * x
+total = first + 1  # A plain number is frozen: training leaves it alone.
+second = w * total
 net.output("y", second)
 
 (y,) = net.forward([2.0])

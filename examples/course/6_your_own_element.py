@@ -24,7 +24,7 @@ class Wave(ng.Converter):
 
 net = ng.Network()
 wave = net.add(Wave(1.2), net.input("x"))
-net.output("y", net.add(ng.Synapse(0.5, name="a"), wave))
+net.output("y", ng.Parameter(0.5, name="a") * wave)
 
 ng.check_gradients(net)
 print("Wave's BAction agrees with finite differences.")

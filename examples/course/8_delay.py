@@ -1,32 +1,27 @@
-"""A delay: backpropagation through time is the same dual graph, run from the last step back.
+"""Time: unrolled, a network with a delay is an ordinary one whose steps share their weights.
 
-The network is y(t) = x(t) + a·y(t − 1). In the dual graph its delay becomes an advance, which
-takes a dual signal to the step before.
+The network is y(t) = x(t) + a·y(t − 1). On the page, follow the dual signal back from step to step,
+and see each step leave its share of the gradient of a.
 """
 
 import netgraph as ng
 
+a = ng.Parameter(0.5, name="a")
 net = ng.Network()
 past = net.add(ng.Delay(name="past"))
-total = net.add(ng.Summator(), net.input("x"), net.add(ng.Synapse(0.5, name="a"), past))
+total = net.input("x") + a * past
 net.connect(total, past)  # A loop is legal when it passes through a delay.
 net.output("y", total)
 
-xs, targets = [1.0, 0.0, 0.0, 0.0], [1.0, 0.8, 0.64, 0.512]
+xs, targets = [1.0, 0.0, 0.0, 0.0], [1.0, 0.8, 0.64, 0.512]  # The rows are time steps.
 
-states = []  # What the delay held at each step.
-for x in xs:
-    states.append(net.state)
-    net.forward([x])
+unrolled = ng.unroll(net, len(xs))
+unrolled.backward(unrolled.forward(xs) - targets)
+shares = []
+for synapse in reversed([element for element in unrolled if isinstance(element, ng.Synapse)]):
+    shares.append(synapse.BIn * synapse.Prev[0].FOut)
+    print(f"{synapse.group.name}: dual {synapse.BIn:.4f}, share {shares[-1]:z.4f}")
 
-gradient, advanced = 0.0, [0.0]
-for t in reversed(range(len(xs))):
-    net.state = states[t]  # Go back to step t, and recover its signals.
-    (y,) = net.forward([xs[t]])
-    net.backward([y - targets[t]], advanced)
-    share = net.parameters["a"].dual
-    print(f"t = {t}: dual = {y - targets[t]:.4f} + {advanced[0]:.4f} from later; share {share:.4f}")
-    gradient, advanced = gradient + share, past.BOut
-
-print(f"∂E/∂a = {gradient:.4f} by hand, and {net.gradient(xs, targets)[1][0]:.4f} by net.gradient")
-print("Open", ng.draw(net, "both").save("8_delay.svg"))
+_, (gradient,) = net.gradient(xs, targets)
+print(f"∂E/∂a = {sum(shares):.4f} by hand, and {gradient:.4f} by net.gradient")
+print("Open", ng.lesson(net, xs, targets, title="Through time").save("8_delay.html"))

@@ -7,7 +7,7 @@ import pytest
 
 SCRIPTS = sorted((Path(__file__).parents[2] / "examples" / "course").glob("*.py"))
 TAUGHT = {
-    "1_one_neuron": "-0.1001 × 2 = -0.2002",
+    "1_one_neuron": "0.5298 × 2 = 1.0597",
     "2_branching": "2 (direct) + 12 (by the square) = 14",
     "3_product": "The factors get 3 and 4.",
     "4_shared_weights": "4 + 3 = 7",
@@ -15,6 +15,9 @@ TAUGHT = {
     "6_your_own_element": "agrees",
     "7_sigma_pi_pair": "the largest error is 0.00",
     "8_delay": "-0.9803 by hand, and -0.9803 by net.gradient",
+    "9_classification": "Predicted: cold cold mild mild hot hot",
+    "10_vanishing_gradients": "0.2244 0.0502 0.0110 0.0022",
+    "11_dual_of_the_dual": "is 18 by the dual of the dual, and 6x is 18",
 }
 
 

@@ -19,6 +19,7 @@ from netgraph.visual.lesson.steps import Script
 from netgraph.visual.lettering import typeset
 
 _USUAL_RATE = 0.1
+_SAMPLED_ACTIONS = 1_500  # Rows times elements: the rate is found anew after each edit.
 
 
 def bundle(
@@ -89,7 +90,7 @@ def starting_rate(problem: Problem, rate: float | None) -> float:
     net, X, scored = problem.net, problem.X, problem.outputs
     seeds = [[1.0 if y is output else SILENT for y in net.outputs] for output in scored]
     values, steepest = net.store.as_list(), 0.0
-    for row in X[:: len(X) // 50 + 1].tolist():
+    for row in X[:: len(X) * len(net) // _SAMPLED_ACTIONS + 1].tolist():
         walk = Pass(net, values + row, stand_ins=True)
         slopes = [walk.backward(seed).parameters for seed in seeds]
         norm = math.hypot(*np.array(slopes)[:, net.weight_slots].flat)

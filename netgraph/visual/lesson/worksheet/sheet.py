@@ -31,7 +31,7 @@ def sheet(problem: Problem, rate: float, title: str, answers: bool) -> str:
         graphs[view] = _marked(graphs[view], numbers)
     width = re.search(r'width="([\d.]+)', graphs["forward"])
     template = (files(__package__) / "assets" / "worksheet.html").read_text("utf-8")
-    return jinja2.Template(template, autoescape=True).render(
+    page: str = jinja2.Template(template, autoescape=True).render(
         title=title,
         answers=answers,
         objective=problem.objective,
@@ -39,6 +39,7 @@ def sheet(problem: Problem, rate: float, title: str, answers: bool) -> str:
         is_wide=width and float(width[1]) > _WIDEST_UPRIGHT,
         blanks=blanks,
     )
+    return page
 
 
 class _Blanks:

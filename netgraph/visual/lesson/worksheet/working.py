@@ -16,6 +16,14 @@ _TOLERANCE = 0.005  # So that a student who rounds nothing gets the key's number
 _NOISE = 1e-13  # What rounding in the computer leaves of a true zero.
 
 
+def exact_values(problem: Problem, script: Script, rate: float) -> list[float]:
+    """Return what the page's ``walk`` gives on the first row."""
+    trace, tape = script.trace, copy.copy(script.trace.tape)
+    weights = {trace.parameters[p.slot].node: p.value for p in problem.net.parameters.values()}
+    tape.constants = tape.constants | weights
+    return tape.evaluate([*problem.X[0], *problem.Y[0], rate], trace.nodes(script.ledger.results))
+
+
 class Working:
     """The numbers of a pass on the first row, with the fewest digits that keep them true.
 
@@ -27,12 +35,8 @@ class Working:
     """
 
     def __init__(self, problem: Problem, script: Script, rate: float) -> None:
-        trace, self._ledger = script.trace, script.ledger
-        self.nodes = trace.nodes(self._ledger.results)
-        tape = copy.copy(trace.tape)
-        weights = {trace.parameters[p.slot].node: p.value for p in problem.net.parameters.values()}
-        tape.constants = tape.constants | weights
-        self._exact = tape.evaluate([*problem.X[0], *problem.Y[0], rate], self.nodes)
+        self._ledger, self._exact = script.ledger, exact_values(problem, script, rate)
+        self._nodes = script.trace.nodes(self._ledger.results)
         for self.digits in _DIGITS:
             self._work()
             if all(map(_agree, self.values, self._exact)):
@@ -48,10 +52,10 @@ class Working:
         found: dict[int, float] = {}
         for line in (line for step in self._ledger.steps for line in step["lines"]):
             at = line["result"]["at"]
-            value = self._outcome(line["rule"]) if line["rule"] else found.get(self.nodes[at])
+            value = self._outcome(line["rule"]) if line["rule"] else found.get(self._nodes[at])
             # A rule can overflow on the way to a result that the network finds with more care.
             if value is not None and math.isfinite(value):
-                self.values[at] = found[self.nodes[at]] = self._rounded(value)
+                self.values[at] = found[self._nodes[at]] = self._rounded(value)
 
     def _outcome(self, rule: Rule) -> float:
         formula = self._ledger.rules.formulas[rule["function"]]
