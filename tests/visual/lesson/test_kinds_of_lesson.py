@@ -132,7 +132,7 @@ def test_a_kind_of_rule_is_traced_once_but_users_elements_may_differ(monkeypatch
     calls, action = [], ng.Synapse.BAction
     monkeypatch.setattr(ng.Synapse, "BAction", lambda *values: calls.append(1) or action(*values))
     net = build_perceptron([2, 5, 1])
-    Script(Problem.read(net, [1, 2], 1, "squared"))
+    Script(Problem.read(net, [1, 2], None, "squared"))
     assert len(calls) == 15 + 1  # The walk, and the rule.
 
     class Scaled(Wave):

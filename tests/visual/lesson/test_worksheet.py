@@ -77,7 +77,7 @@ def test_names_stay_text():
         ("a*b --input a=2 --input b=3", "lesson.html", '"loss": null'),
         ("a*b --data inputs.csv --worksheet", "worksheet.html", "∂y/∂a"),
         ("w*x --weight w=1.5 --input x=2.5 --target 1 --answers", "key.html", "3.75"),
-        ("two.json --input x1=1,2 --target y2,0 --loss cross-entropy", "lesson.html", "Softmax"),
+        ("two.json --input x=1,2 --target y2,0 --loss cross-entropy", "lesson.html", "Softmax"),
         ("leaky.json --input x=1,2,3 --target ,,1", "lesson.html", '"outputs": ["y[2]"]'),
         ("leaky.json --data steps.csv", "lesson.html", '"outputs": ["y[0]", "y[2]"]'),
     ],
