@@ -74,6 +74,7 @@ from .elements.functions import (
     Tan as Tan,
 )
 from .elements.group import Group as Group, GroupKind as GroupKind
+from .elements.operand import array as array
 from .elements.store import WiringError as WiringError
 from .evaluation.checking import GradientError as GradientError, check_gradients as check_gradients
 from .exporters.formats.symbolic import formula as formula

@@ -211,6 +211,8 @@ class Network(Composites):
 
     def _chosen(self, at: Iterable[TNetElement | str]) -> tuple[TNetElement, ...]:
         listed = [at] if isinstance(at, TNetElement | str) else at
-        ends = tuple(self[end] if isinstance(end, str) else end for end in listed)
+        ends = tuple(
+            self[end] if isinstance(end, str) else getattr(end, "built", end) for end in listed
+        )
         self.require_members(ends)
         return ends

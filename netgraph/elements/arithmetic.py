@@ -12,7 +12,7 @@ import numpy as np
 
 from netgraph.elements import choices, converters, functions
 from netgraph.elements.base import TNetElement, Wiring, setting
-from netgraph.elements.expression import Expression, parts
+from netgraph.elements.expression import ONLY_ITS_OWN, UNBOUND, Expression, parts
 from netgraph.elements.links import Bias, Divider, Multiplier, Summator, Synapse
 from netgraph.elements.parameter import Parameter
 from netgraph.elements.parametric import Exponentiation, Power
@@ -27,11 +27,20 @@ def apply(name: str, *values: Any) -> Any:
     """Add the elements for a function, and return the last. With no element to tell which network
     is meant, return an `Expression`."""
     if name not in RULES:
-        raise TypeError(f"np.{name} has no element; build it from {', '.join(sorted(RULES))}")
+        raise TypeError(f"{name} has no element; build it from {', '.join(sorted(RULES))}")
     if len(values) != count_of_arguments(name):
         raise TypeError(f"on elements, np.{name} takes {count_of_arguments(name)} argument(s)")
     if name in _NEUTRAL and type(values[0]) is int and values[0] == _NEUTRAL[name]:
         return values[1]  # Python's sum and math.prod start from these.
+    if (
+        name == "where"
+        and type(values[0]) is bool
+        and any(isinstance(v, TNetElement) for v in values)
+    ):
+        raise TypeError(
+            "np.where got plain True or False: on elements, == and != test identity, so compare "
+            "signals with np.equal or np.not_equal"
+        )
     values = tuple(map(_checked, values))
     if elements := [value for value in values if isinstance(value, TNetElement)]:
         if (net := elements[0]._wiring) is None:
@@ -60,6 +69,8 @@ def term(net: Wiring, value: Any) -> Term:
 def build(net: Wiring, part: Expression) -> None:
     """Build one expression, whose operands have been built."""
     if not _is_built(net, part):
+        if part.function == UNBOUND:
+            raise ValueError(ONLY_ITS_OWN)
         terms = [each.built if type(each) is Expression else each for each in part.operands]
         part.built = _plain(part.function, terms)
         if part.built is None:
@@ -201,6 +212,7 @@ RULES: dict[str, Callable[..., Any]] = {
     "power": _power,
     "negative": _negative,
     "positive": lambda net, x: x,
+    "conjugate": lambda net, x: x,
     "maximum": partial(_against_zero, unary=converters.ReLU, binary=choices.Max),
     "logaddexp": partial(_against_zero, unary=converters.Softplus, binary=functions.LogAddExp),
     "minimum": lambda net, a, b: net.extend(choices.Min(), a, b),

@@ -10,7 +10,13 @@ from netgraph.elements.operand import Operand, call
 
 NO_TRUTH = (
     "a comparison of signals has no value while a network is built, so `if`, `and`, `or`, min and "
-    "max cannot look at it; use np.where(condition, a, b), np.maximum(a, b) or ng.Max"
+    "max cannot look at it; use np.where(condition, a, b), np.maximum(a, b) or ng.Max. For "
+    "those to work on a list or an array of elements, make it with ng.array"
+)
+UNBOUND = "unbound"  # The function of a loss's output or target, which is in no network.
+ONLY_ITS_OWN = (
+    "a loss can use only its outputs, its targets and numbers; to bring in a parameter or an "
+    "element, make it an output of the network"
 )
 _serials = count()
 
@@ -34,6 +40,21 @@ class Expression(Operand):
     def of(cls, operand: Any) -> Expression:
         """Return a stand-in for an element or a parameter."""
         return cls("positive", operand)
+
+    @property
+    def value(self) -> float:
+        """The present value of arithmetic on parameters."""
+        known: dict[int, float] = {}
+        for part in parts([self]):
+            numbers = (
+                known[x.serial] if type(x) is Expression else getattr(x, "value", x)
+                for x in part.operands
+            )
+            known[part.serial] = call(part.function, *numbers)
+        return known[self.serial]
+
+    def __repr__(self) -> str:
+        return f"<np.{self.function} of {len(self.operands)} operand(s), not an element yet>"
 
     def __eq__(self, other: Any) -> Any:
         return call("equal", self, other)

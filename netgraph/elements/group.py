@@ -48,6 +48,7 @@ class Group:
     name: str
     kind: str
     parent: Group | None = field(default=None, repr=False)
+    of: str | None = field(default=None, repr=False)  # For a dual: the element that it starts from.
     members: dict[str, TNetElement] = field(default_factory=dict, repr=False, init=False)
 
     def __post_init__(self) -> None:

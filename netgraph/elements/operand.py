@@ -34,15 +34,17 @@ def _wrapped(result: Any) -> Any:
     return (result.view(Operands) if result.ndim else result.item()) if is_objects else result
 
 
+def _compared(compare: Callable[[Any, Any], Any], a: Any, b: Any) -> Any:
+    result = np.asarray(np.frompyfunc(compare, 2, 1)(_plain(a), _plain(b)))
+    return _wrapped(result) if isinstance(next(result.flat, 0), Operand) else result.astype(bool)
+
+
 def _array_ufunc(self: Any, ufunc: np.ufunc, method: str, *values: Any, **options: Any) -> Any:
     out = options.pop("out", None)
-    if ufunc in _IDENTITY and method == "__call__" and any(np.ndim(_plain(v)) for v in values):
-        result = np.frompyfunc(_IDENTITY[ufunc], 2, 1)(*map(_plain, values))  # It came from ==.
-        result = (
-            _wrapped(result) if isinstance(next(result.flat, 0), Operand) else result.astype(bool)
-        )
+    if ufunc in _IDENTITY and any(type(v) is np.ndarray and v.dtype == object for v in values):
+        result = _compared(_IDENTITY[ufunc], *values)  # It came from == on a plain array.
     elif method == "__call__" and not ufunc.signature:
-        if options:
+        if options.keys() - {"casting", "subok"}:
             raise TypeError(f"on elements, np.{ufunc.__name__} takes no keywords")
         result = call(ufunc.__name__, *values)
     else:  # A reduction, or a product of matrices.
@@ -95,7 +97,7 @@ class Operand:
     __and__, __rand__ = _binary("logical_and")
     __or__, __ror__ = _binary("logical_or")
     __neg__, __pos__, __abs__ = _unary("negative"), _unary("positive"), _unary("absolute")
-    __invert__ = _unary("logical_not")
+    __invert__, conjugate = _unary("logical_not"), _unary("positive")  # np.var calls the second.
 
 
 # On a list or a plain array of objects, np.tanh looks for a method of its own name.
@@ -111,3 +113,33 @@ class Operands(np.ndarray[Any, Any]):
     """An array of operands, on which comparisons, np.where and np.maximum build elements too."""
 
     __array_ufunc__, __array_function__ = _array_ufunc, _array_function
+
+    def __eq__(self, other: Any) -> Any:
+        return _compared(operator.eq, self, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return _compared(operator.ne, self, other)
+
+
+class ElementList(list[Any]):
+    """A list, whose + joins as any list's does, and which NumPy's functions take as `Operands`."""
+
+    __array_ufunc__ = _array_ufunc
+
+    def __array_function__(self, func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        args = [array(x) if type(x) is ElementList else x for x in args]
+        return _array_function(self, func, types, args, kwargs)
+
+
+def array(elements: Any) -> Operands:
+    """Return an array of elements, on which operators and NumPy's functions work entry by entry.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> net = ng.Network()
+    >>> v = array([net.input("a"), net.input("b")])
+    >>> net.predict([-1, 2], at=np.where(v > 0, 3 * v, 0))
+    array([[0., 6.]])
+    """
+    return np.array(elements, dtype=object).view(Operands)

@@ -66,7 +66,8 @@ def add_derivatives(
 
     labels = [f"{_numerator(net, y)}/∂{_called(net, x)}" for x in variables]
     needed = parts(results)
-    with net.all_or_nothing(), net.group(net.free_name("dual"), GroupKind.DUAL) as dual:
+    start = (y.Prev[0] if isinstance(y, Output) else y).name
+    with net.all_or_nothing(), net.group(net.free_name("dual"), GroupKind.DUAL, start) as dual:
         for part in needed:
             if part is seed:
                 seed.built = net.add(Bias(Parameter(1.0, frozen=True)))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from functools import reduce
 from typing import Any, TypeAlias
@@ -11,7 +12,7 @@ import numpy as np
 
 from netgraph.arrays import Numbers, has_targets
 from netgraph.elements import Parameter, Signal, TNetElement
-from netgraph.elements.expression import Expression, parts
+from netgraph.elements.expression import ONLY_ITS_OWN, UNBOUND, Expression, parts
 from netgraph.elements.operand import Operands, call
 from netgraph.graph.building.assembly import Assembly
 from netgraph.graph.running.passes import Pass
@@ -71,7 +72,7 @@ class Loss:
             raise ValueError("sigma divides each error, so it needs the squared or the Huber loss")
         self.count, self.masked, self.weighted = count, masked, weighted
         self.width = count * (1 + masked + weighted)
-        self._inputs = [Expression("positive", at) for at in range(count + self.width)]
+        self._inputs = [Expression(UNBOUND, at) for at in range(count + self.width)]
         outputs, targets, *more = np.reshape(np.array(self._inputs), (-1, count)).view(Operands)
         if weighted:
             outputs, targets = (outputs - targets) / more.pop(), np.zeros(count)
@@ -129,7 +130,8 @@ class Loss:
     def _without_hidden(self, hidden: Any) -> Any:
         """Leave out each term of the error that belongs to hidden targets only.
 
-        A term belongs to the targets that it reads, or else to those of the outputs that it reads.
+        A term belongs to the targets that it reads. One that reads none, such as eʸ in eʸ − d·y,
+        belongs to the targets that other terms set against its outputs. With none, it stays.
         """
         number = {stand_in.serial: at for at, stand_in in enumerate(self._inputs)}
 
@@ -137,13 +139,17 @@ class Loss:
             places = {number.get(part.serial, -1) - first for part in parts([term])}
             return places & set(range(self.count))
 
-        used, kept = read(self._error, self.count), []
         terms: Any = _terms(self._error) if self._is_separable else [self._error]
-        for term in terms:
-            own = read(term, self.count)
-            self._is_separable &= len(own) <= 1
-            own = own or read(term, 0) & used or used or set(range(self.count))
-            kept.append(np.where(reduce(np.logical_and, hidden[sorted(own)]), 0.0, term))
+        reads = [(read(term, 0), read(term, self.count)) for term in terms]
+        against, kept = defaultdict[int, set[int]](set), []
+        for outputs, targets in reads:
+            self._is_separable &= len(targets) <= 1
+            for output in outputs:
+                against[output] |= targets
+        for term, (outputs, targets) in zip(terms, reads, strict=True):
+            own = targets or set().union(*(against[at] for at in outputs or range(self.count)))
+            gate = reduce(np.logical_and, hidden[sorted(own)]) if own else None
+            kept.append(term if gate is None else np.where(gate, 0.0, term))
         return sum(kept)
 
 
@@ -184,10 +190,7 @@ def _signature(error: Expression) -> tuple[Any, ...]:
     needed = parts([error])
     place = {part.serial: at for at, part in enumerate(needed)}
     if any(isinstance(x, Parameter | TNetElement) for part in needed for x in part.operands):
-        raise ValueError(
-            "a loss can use only its outputs, its targets and numbers; to bring in a parameter or "
-            "an element, make it an output of the network"
-        )
+        raise ValueError(ONLY_ITS_OWN)
     return tuple(
         (
             part.function,

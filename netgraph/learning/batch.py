@@ -141,10 +141,17 @@ def _objectives(
         return objective, None
     if not isinstance(validation, tuple | list) or len(validation) not in (2, 3):
         raise ValueError("validation must be (X, Y) or (X, Y, sigma)")
+    sigma = training[2]
+    if len(validation) == 2 and sigma is not None and _is_by_output(sigma, len(net.outputs)):
+        validation = *validation, sigma  # It belongs to the outputs, and not to the rows.
     try:
         return objective, read(0.0, *validation)
     except ValueError as error:
         raise ValueError(f"in the validation data, {error}") from None
+
+
+def _is_by_output(sigma: Any, outputs: int) -> bool:
+    return not np.iterable(sigma) or (len([*sigma]) == outputs and all(map(np.isscalar, sigma)))
 
 
 def _chosen_method(method: str, loss: object, weights: int) -> str:

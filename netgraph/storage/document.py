@@ -29,7 +29,7 @@ def describe(net: Network) -> dict[str, Any]:
         for p, key in keys.items()
     ]
     groups = [
-        _without_defaults(name=group.name, kind=group.kind, parent=_name(group.parent))
+        _without_defaults(name=group.name, kind=group.kind, parent=_name(group.parent), of=group.of)
         for group in dict.fromkeys(g for e in net if e.group for g in e.group.path)
     ]
     elements, classes = [], dict[str, type]()
@@ -92,7 +92,12 @@ def rebuild(document: dict[str, Any]) -> Network:
     for entry in field(document, "groups", list):
         if (name := field(entry, "name", str)) in groups:
             raise ValueError(f"the group {name!r} is repeated")
-        groups[name] = Group(name, field(entry, "kind", str, ""), _group(entry, "parent", groups))
+        groups[name] = Group(
+            name,
+            field(entry, "kind", str, ""),
+            _group(entry, "parent", groups),
+            field(entry, "of", str, None),
+        )
 
     sources = {}
     for entry in field(document, "elements", list):

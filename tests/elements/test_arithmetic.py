@@ -176,3 +176,35 @@ def test_a_users_converter_takes_the_place_of_a_minor_function():
         assert ng.from_formula("cosh(x)").forward([3]) == 6
     finally:
         del ng.TNetElement.classes["Cosh", False]
+
+
+def test_numpy_takes_a_layer_and_an_array_of_elements(net):
+    layer, v, row = net.layer(net.inputs, 4), ng.array(net.inputs), np.array([1.0, 0.0, -2.0])
+    h = net.predict(row, at=layer)[0]
+    for function in (
+        lambda h: np.maximum(h, 0),
+        np.sign,
+        special.expit,
+        lambda h: np.clip(h, 0, 1),
+    ):
+        assert net.predict(row, at=function(layer))[0] == pytest.approx(function(h))
+    found = [np.max(layer), np.std(layer), np.var(v), *np.equal(v, 0), *np.logical_and(v, 1)]
+    assert net.predict(row, at=found)[0] == pytest.approx(
+        [h.max(), h.std(), row.var(), 0, 1, 0, 1, 0, 1]
+    )
+    assert len(layer + layer) == 8 and (v == v[0]).tolist() == [True, False, False]
+    assert len(np.concatenate([layer, v])) == 7
+
+
+def test_a_switch_on_identity_is_refused(net):
+    with pytest.raises(TypeError, match=r"np\.equal"):
+        np.where(net["a"] == 0, 1, net["b"])
+
+
+def test_arithmetic_on_parameters_can_be_read_and_differentiated_by(net):
+    rate = 2 * np.exp(ng.Parameter(1.0, "k")) + 1
+    y = net.output("y", rate * net["a"])
+    assert rate.value == pytest.approx(2 * math.e + 1)
+    assert net.predict([3, 0, 0], at=[rate, net.derivative(y, rate)])[0] == pytest.approx(
+        [rate.value, 3]
+    )

@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from support import BUILT_IN_CONVERTERS, Wave, examples, finite_differences, random_network
@@ -122,3 +124,27 @@ def test_refusals_change_nothing():
     with pytest.raises(ng.WiringError, match="no element"):
         net.derivative(y, ng.Parameter(1))
     assert len(net) == size and not net.groups
+
+
+@pytest.mark.parametrize("reopened", [False, True])
+def test_no_edit_leaves_a_derivative_stale(reopened, tmp_path):
+    net = ng.Network()
+    u = net.output("u", net.neuron(net.layer([net.input("x")], 2, ng.Tanh, "h"), name="out"))
+    net.output("curvature", net.derivative(net.derivative(u, net["x"]), net["x"]))
+    if reopened:
+        ng.save(net.copy(), tmp_path / "net.json")
+        net = ng.load(tmp_path / "net.json")
+    edits = [
+        lambda: net.replace(net["h.1.f"], ng.Sin()),
+        lambda: net.connect(net["x"], net["out.sum"]),
+        lambda: net.insert(ng.Sin(), net["out.w1"], net["out.sum"]),
+        lambda: net.remove(net.groups["h.2"]),
+    ]
+    for edit in edits:
+        with pytest.raises(ng.WiringError, match="derivative") as refusal:
+            edit()
+    eval(re.search(r"net\.remove.*\)\)", str(refusal.value))[0])
+    for edit in edits:
+        edit()
+    X, slope = np.array([[0.3]]), net.derivative(net["u"], net["x"])
+    assert net.predict(X, at=slope) == pytest.approx(by_input(net, net["u"], X))

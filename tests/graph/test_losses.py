@@ -90,3 +90,22 @@ def test_a_loss_follows_what_it_reads():
 def test_refusals(loss, message):
     with pytest.raises((ValueError, TypeError), match=message):
         ng.from_formula("a = x\nb = 2*x").gradient([1], np.ma.masked_invalid([[1, np.nan]]), loss)
+
+
+def test_a_penalty_on_an_output_with_no_target_counts_in_every_row():
+    net = ng.from_formula("u = x\nresidual = 2*x")
+    Y = np.ma.masked_invalid([[0, np.nan], [np.nan, np.nan], [np.nan, 0]])
+    assert net.gradient([1, 1, 1], Y, lambda y, d: (y[0] - d[0]) ** 2 + 10 * y[1] ** 2)[0] == 121
+
+
+def test_a_loss_cannot_reach_into_the_network():
+    net = ng.from_formula("x")
+    with pytest.raises(ValueError, match="make it an output"):
+        net.gradient([1], [1], lambda y, d: np.var(y - d) + net["x"])
+    assert len(net) == 2
+
+
+def test_the_validation_data_share_a_sigma_that_belongs_to_the_outputs():
+    net, data = ng.from_formula("w*x", parameters={"w": 1}), ([1, 2], [3, 5])
+    history = ng.fit(net, *data, sigma=0.1, validation=data)
+    assert history.validation_losses == pytest.approx(history.losses)

@@ -30,6 +30,7 @@ class Assembly(Graph):
         self.open_group: Group | None = None
         self._numbering: Counter[str] = Counter()
         self._arcs_made = 0
+        self._duals: dict[str, Group] = {}
         self._journals: list[list[str]] = []  # The names added in each open `all_or_nothing`.
         self._extensible: set[str] = set()
         self._chained: list[str] = []
@@ -95,13 +96,13 @@ class Assembly(Graph):
             self._link(sources, element)
 
     @contextmanager
-    def group(self, name: str, kind: str = "group") -> Iterator[Group]:
+    def group(self, name: str, kind: str = "group", of: str | None = None) -> Iterator[Group]:
         """Put the elements added in a ``with`` block into a group; a known name reopens its group.
 
-        `GroupKind` lists the kinds that mean something to the library.
+        `GroupKind` lists the kinds that mean something to the library. A dual is `of` an element.
         """
         outer, name = self.open_group, self.group_name(name)
-        group = self._groups.get(name) or Group(name, kind, outer)
+        group = self._groups.get(name) or Group(name, kind, outer, of)
         if outer not in (None, group.parent):
             raise WiringError(f"the group name {name!r} is taken; choose another")
         self.open_group = self._groups[name] = group
@@ -183,6 +184,8 @@ class Assembly(Graph):
         element._name, element._wiring, element.group = name, self, group
         for each in path:
             each.members[name], self._groups[each.name] = element, each
+            if each.of:
+                self._duals[each.name] = each
         self._elements[name], self._sources[name], self._consumers[name] = element, {}, {}
         for journal in self._journals:
             journal.append(name)
@@ -199,6 +202,7 @@ class Assembly(Graph):
             del group.members[name]
             if not group.members:
                 self._groups.pop(group.name, None)
+                self._duals.pop(group.name, None)
         del self._elements[name]
         self._extensible.discard(name)
         element._wiring = element.group = None

@@ -12,6 +12,7 @@ from netgraph.arrays import Floats
 from netgraph.elements import Bias, Parameter, Summator, Synapse, TNetElement
 from netgraph.elements.choices import Max
 from netgraph.elements.group import GroupKind
+from netgraph.elements.operand import ElementList
 from netgraph.graph.building.assembly import Source
 from netgraph.graph.building.editing import EditableGraph
 from netgraph.graph.building.starting_weights import layer_weights, redraw
@@ -85,7 +86,9 @@ class Composites(EditableGraph):
         >>> len(net.weights)
         10
         """
-        if isinstance(converter, TNetElement) or not (converter is None or callable(converter)):
+        if isinstance(converter, TNetElement | np.ufunc) or not (
+            converter is None or callable(converter)
+        ):
             raise TypeError(
                 f"each neuron needs a converter of its own, so give a class, such as ng.Tanh, "
                 f"not {converter!r}"
@@ -98,12 +101,12 @@ class Composites(EditableGraph):
             signals = [*map(self.signal, _listed(sources))]
             weights = self._default_weights(size, len(signals), functions[0])
             with self.group(name, GroupKind.LAYER):
-                return [
+                return ElementList(
                     self.neuron(signals, function, weights=row, name=f"{name}.{number}")
                     for number, (function, row) in enumerate(
                         zip(functions, weights, strict=True), 1
                     )
-                ]
+                )
 
     def softmax(self, sources: Iterable[Source]) -> list[TNetElement]:
         """Add a group that turns logits of any size into shares that sum to 1, and return those.
@@ -121,7 +124,7 @@ class Composites(EditableGraph):
                 shift = -self.add(Max(), *logits)  # It keeps exp from overflowing.
                 powers = [np.exp(self.add(Summator(), logit, shift)) for logit in logits]
                 total = self.add(Summator(), *powers)
-                return [power / total for power in powers]
+                return ElementList(power / total for power in powers)
 
     @overload
     def derivative(self, y: Source, x: Variable) -> TNetElement: ...
@@ -132,7 +135,7 @@ class Composites(EditableGraph):
 
         `x` is an element or a parameter; a list gives a list, from one dual walk. The new elements
         share the network's parameters, and can be trained and differentiated like any others.
-        They do not follow later edits of the elements from which they came.
+        While they are there, the elements that lead to `y` cannot be rewired.
 
         Examples
         --------
@@ -143,7 +146,7 @@ class Composites(EditableGraph):
         >>> net.predict([2.0], at=[slope, net.derivative(slope, x)])
         array([[12., 12.]])
         """
-        variables = _listed(x)
+        variables = [getattr(each, "built", each) for each in _listed(x)]
         with self.all_or_nothing():
             signal = self.signal(y)
             self._begin(each for each in variables if not isinstance(each, Parameter))
@@ -151,7 +154,7 @@ class Composites(EditableGraph):
                 if isinstance(each, Parameter) and each.store is not self.store:
                     raise WiringError(f"no element of this network holds {each!r}")
             results = add_derivatives(self, signal, variables)
-        return results if isinstance(x, Iterable) else results[0]
+        return ElementList(results) if isinstance(x, Iterable) else results[0]
 
     def randomise(self, seed: int | np.random.Generator | None = None) -> None:
         """Give every trainable parameter a new random value, of a size that suits its place."""

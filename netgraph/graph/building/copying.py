@@ -36,14 +36,15 @@ def copy_elements(
     """
     groups: dict[Group | None, Group | None] = {None: net.open_group}
     copies: dict[TNetElement, TNetElement] = {}
+    renamed: dict[str | None, str] = {}
     names, group_names = set[str](), set[str]()
     for element in elements:
         for group in element.group.path if element.group not in groups and element.group else ():
             if group not in groups:
                 group_names.add(name := unused(rename(group.name), net.groups, group_names))
-                groups[group] = Group(name, group.kind, groups[group.parent])
+                groups[group] = Group(name, group.kind, groups[group.parent], renamed.get(group.of))
         names.add(name := unused(rename(element.name), net, names, reserved))
-        copies[element] = element.copy(name, parameters)
+        copies[element], renamed[element.name] = element.copy(name, parameters), name
         copies[element].group = groups[element.group]
     net.assemble(
         {

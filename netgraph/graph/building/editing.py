@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Container, Iterable
 
 from netgraph.elements import Delay, Output, Synapse, TNetElement
 from netgraph.elements.group import Group
@@ -22,6 +22,7 @@ class EditableGraph(Assembly):
         A loop is legal only if it passes through a `Delay`.
         """
         self._begin([source, element])
+        self._refuse_outdating([element])
         _refuse_cycle(source, element)
         require_source_count(element, len(self._sources[element.name]) + 1)
         self._link([source], element)
@@ -72,6 +73,7 @@ class EditableGraph(Assembly):
         One that is in the network keeps its own, and if it depends on `old`, then `old` stays.
         """
         self._begin([old])
+        self._refuse_outdating([old, *old.Next])
         if new in self:
             self._hand_over(old, new)
         else:
@@ -85,6 +87,7 @@ class EditableGraph(Assembly):
         """
         self._begin(part for part in parts if not isinstance(part, Group))
         gone = dict.fromkeys(e for part in parts for e in self._with_its_synapses(part))
+        self._refuse_outdating(gone, gone)
         if starved := self._starved(gone, Counter(), gone):
             names = " and ".join(repr(part.name) for part in parts[:3])
             advice = self._way_to_remove(gone)
@@ -107,11 +110,20 @@ class EditableGraph(Assembly):
         return loose
 
     def dependants(self, elements: Iterable[TNetElement]) -> list[TNetElement]:
-        """Return some elements and all that could not stay without them."""
+        """Return some elements and all that could not stay without them, derivatives too."""
         gone, lost = dict.fromkeys(elements), Counter[str]()
         self._begin(gone)
         latest = list(gone)
-        while latest := self._starved(latest, lost, gone):
+        while latest:
+            stale = [
+                dual
+                for dual in self._duals.values()
+                if dual.of and dual.of in self and self[dual.of] in gone
+            ]
+            latest = self._starved(latest, lost, gone) + [
+                e for dual in stale for e in dual.elements
+            ]
+            latest = [*dict.fromkeys(element for element in latest if element not in gone)]
             gone |= dict.fromkeys(latest)
         return list(gone)
 
@@ -126,8 +138,24 @@ class EditableGraph(Assembly):
         self.require_members(elements)
         self._look()
 
+    def _refuse_outdating(
+        self, changed: Iterable[TNetElement], gone: Container[TNetElement] = ()
+    ) -> None:
+        """A dual graph is built from the wiring as it was, so that wiring must stay."""
+        for dual in self._duals.values():
+            if dual.of and dual.of in self and not all(e in gone for e in dual.members.values()):
+                inside = reached([self[dual.of]], lambda e: () if type(e) is Delay else e.Prev)
+                if names := [e.name for e in changed if e in inside and type(e) is not Delay]:
+                    group = f"net.groups[{dual.name!r}]"
+                    raise WiringError(
+                        f"changing {names[0]!r} would make the derivative in {dual.name!r} wrong; "
+                        f"first take that out, with net.remove(*net.dependants({group}.elements)), "
+                        "and take it again afterwards"
+                    )
+
     def _arcs(self, source: TNetElement, consumer: TNetElement, place: int | None) -> list[int]:
         self._begin([source, consumer])
+        self._refuse_outdating([consumer])
         if place is not None:
             if consumer.Prev[place] is not source:
                 raise WiringError(f"{source.name!r} is not source {place} of {consumer.name!r}")
