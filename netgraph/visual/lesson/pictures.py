@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import html
+from typing import Any
 
 from netgraph.network import Network
 from netgraph.visual.diagram.drawing import draw
 from netgraph.visual.diagram.rendering import Diagram
+from netgraph.visual.lesson.neurons import neuron_pictures
 
 
 def picture(net: Network, view: str) -> Diagram:
@@ -14,9 +16,13 @@ def picture(net: Network, view: str) -> Diagram:
     return draw(net, view, detail="elements", numbers=None, legend=False, room=True)
 
 
-def pictures(net: Network, objective: str = "E") -> dict[str, str]:
-    """Return the forward and the dual graph as SVG. `objective` is what is differentiated."""
-    return {
-        view: picture(net, view).svg().replace(">∂E/∂", f">∂{html.escape(objective)}/∂")
-        for view in ("forward", "dual")
-    }
+def pictures(net: Network, objective: str = "E") -> dict[str, Any]:
+    """Return the forward and the dual graph as SVG, and under ``neurons`` any coarser ones.
+
+    `objective` is what is differentiated.
+    """
+    graphs: dict[str, Any] = {view: picture(net, view).svg() for view in ("forward", "dual")}
+    graphs["neurons"] = neuron_pictures(net)
+    for pair in filter(None, [graphs, graphs["neurons"]]):
+        pair["dual"] = pair["dual"].replace(">∂E/∂", f">∂{html.escape(objective)}/∂")
+    return graphs

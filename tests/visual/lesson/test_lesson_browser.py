@@ -63,6 +63,7 @@ def press_through(page):
       const all = (selector) => [...document.querySelectorAll(selector)], cards = [];
       const press = (key) => document.body.dispatchEvent(
         new KeyboardEvent("keydown", { key, bubbles: true }));
+      if (all("#open-all")[0].textContent === "Open all") all("#open-all")[0].click();
       for (press("Home"); !all("#next")[0].textContent.startsWith("Apply"); ) {
         press("ArrowRight");
         cards.push({
@@ -71,7 +72,8 @@ def press_through(page):
           lines: all("#lines .name").map((name) =>
             [name, ...name.nextSibling.children].map((part) => part.textContent).join(" ")),
           results: all("#lines .result").map((result) => Number(result.dataset.value)),
-          lit: all(".active").map((node) => node.id),
+          lit: all(".element.active").map((node) => node.id),
+          junctions: all(".junction.active").length,
         });
       }
       return cards;
@@ -87,7 +89,9 @@ def assert_pass_is_pythons(page, net, x, y, rate, nan_ok=False):
     errors = net.forward(x) - y
     net.backward(errors)
     for number, element in enumerate(net.elements):
-        own = [card for card in cards if card["lit"] == [f"forward-e{number}", f"dual-e{number}"]]
+        # At a branch point, the dual graph lights the summator instead.
+        lit = [f"forward-e{number}", f"dual-e{number}"]
+        own = [c for c in cards if c["lit"] == lit or (c["lit"] == lit[:1] and c["junctions"])]
         (forward,) = (card for card in own if card["title"].endswith("FAction"))
         assert forward["results"] == close([element.FOut], nan_ok)
         for card in own:
@@ -119,7 +123,7 @@ def test_any_network_gives_pythons_numbers_also_after_edits_and_training(visit, 
     page.select_option("#row", index=2)
     page.locator("#example input").first.fill("0.75")
     page.locator("#example input").last.fill("-2")
-    page.locator("#weights input[type=number]").first.fill("1.25")
+    page.locator("#weights .numeric").first.fill("1.25")
     page.fill("#rate", "0.02")
     X[2, 0], Y[2, -1], net.weights = 0.75, -2, [1.25, *net.weights[1:]]
     for _ in range(3):
@@ -234,7 +238,7 @@ def test_practice_hides_the_next_number_and_checks_the_answer(visit):
     assert "0.5 × 3" in page.inner_text("#lines")
     page.fill("#answer", "1,499")
     page.keyboard.press("Enter")
-    assert "Right: 1 of 1" in page.inner_text("#lines")
+    assert "Right: 0 of 1" in page.inner_text("#lines")
     for _ in range(3):  # Past the bias, which has nothing to work out, and give up on the sum.
         page.keyboard.press("ArrowRight")
     assert page.inner_text("#step-title") == "Summator 1 · FAction"
@@ -253,7 +257,7 @@ def test_divergence_stops_and_keeps_the_last_finite_weights(visit):
 
 def test_a_nan_is_traced_to_its_element_and_a_bad_edit_changes_nothing(visit):
     page = visit(ng.lesson(ng.from_formula("log(w*x)", parameters={"w": 1}), [1, 2], [0, 1]))
-    box = page.locator("#weights input[type=number]")
+    box = page.locator("#weights .numeric")
     box.fill("")
     assert (box.get_attribute("aria-invalid"), weights_of(page)) == ("true", [1])
     box.fill("-1")

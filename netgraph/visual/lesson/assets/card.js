@@ -17,89 +17,53 @@ function fillCard({ phase, title, sentence }, rows) {
   const lines = byId("lines");
   lines.replaceChildren(...rows.flatMap(([name, ...stages]) =>
     [make("div", { className: "name" }, name), make("div", {}, ...stages)]));
+  lines.classList.toggle("many", rows.length > MANY_LINES);
   const words = byId("words");
   for (const size of [1.4, 1.25, 1.1, 1, 0.9, 0.8]) {
     words.style.setProperty("--size", `${size}rem`);
     if (words.scrollHeight <= words.clientHeight) break;
   }
+  const asked = byId("answer")?.getBoundingClientRect();
+  if (asked) words.scrollTop += asked.bottom + 4 - words.getBoundingClientRect().bottom;
+  else words.scrollTop = 0;
 }
 
-/** Whether a line has arithmetic in it, and does not just pass a number on. */
-const isWorked = ({ rule }) => rule?.parts.length > 1 && rule.parts.some((part) => part.length);
+const MANY_LINES = 4;
 
-/** The questions of one step, and the score so far. */
-class Practice {
-  constructor(onChange) {
-    Object.assign(this, { onChange, asked: 0, right: 0, open: [], verdicts: new Map() });
-  }
-
-  /** Hide the results of a step's lines, to be asked for one by one. */
-  begin(lines) {
-    this.open = lines.filter(isWorked).map(({ result }) => result.at);
-    this.verdicts.clear();
-    Object.assign(this, { hinted: false, wrong: "" });
-  }
-
-  answer(text, value) {
-    const answer = typedNumber(text);
-    const isNear = (guess) => Math.abs(guess - value) <= 0.01 * Math.abs(value) + 1e-15;
-    if (isNear(answer)) return this.close(true);
-    if (Number.isNaN(answer)) this.advice = "Type a number.";
-    else this.advice = isNear(-answer) ? "Check the sign." : "Not yet. Try again.";
-    Object.assign(this, { hinted: true, wrong: text || " " });
-    return this.onChange();
-  }
-
-  /** Show the number that was being asked for. */
-  close(isRight) {
-    this.asked += 1;
-    this.right += isRight;
-    const score = `${this.right} of ${this.asked} so far`;
-    this.verdicts.set(this.open.shift(), isRight ? `✓ Right: ${score}` : "");
-    Object.assign(this, { hinted: false, wrong: "" });
-    this.onChange();
-  }
-
-  question(name, value) {
-    const box = make("input", { type: "text", id: "answer", autocomplete: "off", placeholder: "?" });
-    Object.assign(box, { value: this.wrong.trim(), ariaLabel: name, ariaInvalid: !!this.wrong });
-    const check = () => this.answer(box.value, value);
-    box.addEventListener("keydown", (event) => {
-      if (event.key !== "Enter") return;
-      event.preventDefault(); // Or the same stroke would press Next, which gets the focus.
-      check();
-    });
-    const hint = () => {
-      this.hinted = true;
-      this.onChange();
-    };
-    return stage(
-      box,
-      make("button", { id: "check", onclick: check }, "Check"),
-      make("button", { id: "hint", onclick: hint, hidden: this.hinted }, "Hint"),
-      make("span", { className: "verdict" }, this.wrong ? this.advice : ""),
-    );
-  }
+function openingWords() {
+  return {
+    title: "How does each weight change the error?",
+    sentence: "Signals flow through the forward graph to an answer. The error then flows back "
+      + "through the dual graph, which is the same network with its arrows reversed, and leaves "
+      + "every weight its gradient. Press Next or the → key to follow one step at a time, "
+      + "or tick Practice to work them out.",
+  };
 }
 
 function showStep(step, { program }, values, practice) {
-  fillCard(step, step.lines.map((line) => {
+  fillCard(step, step.lines.map((line, number) => {
     const [rule, result] = [plainest(line.rule, values, program), line.result];
-    const [value, turn] = [values[result.at], practice.open.indexOf(result.at)];
+    const [value, turn] = [values[result.at], practice.withheld.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
-    if (rule?.parts.length > 1) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
+    // In a long list, a rule that comes again is given in numbers only.
+    const isRepeat = step.lines.length > MANY_LINES && turn !== 0 && isWorked(line)
+      && line.rule.function === step.lines[number - 1]?.rule?.function;
+    if (rule?.parts.length > 1 && !isRepeat) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
     const digits = isWorked(line) ? digitsFor(rule, values, value, program) : 4;
-    if (isWorked(line) && (turn < 0 || (turn === 0 && practice.hinted))) {
+    // A closed neuron's weights are not in the graph, so its question has to give them.
+    const isHinted = turn === 0 && (practice.current.isHinted ||= step.isClosed);
+    if (isWorked(line) && (turn < 0 || isHinted)) {
       row.push(stage(ruleNode(rule, ({ at }) => figure(values[at], digits))));
     }
-    if (turn >= 0) return [...row, turn ? stage("?") : practice.question(result.symbol, value)];
-    const verdict = coloured("verdict right", practice.verdicts.get(result.at) ?? "");
-    return [...row, stage(resultNode(result.kind, value, Math.min(digits, 6)), verdict)];
+    if (turn >= 0) return [...row, turn ? stage("?") : practice.question(line, rule, values)];
+    const verdict = practice.isOn ? practice.record(result.at, values).verdict : "";
+    const found = resultNode(result.kind, value, Math.min(digits, 6));
+    return [...row, stage(found, coloured("verdict right", verdict ?? ""))];
   }));
 }
 
 /** The last step: what the update would do to the error. */
-function showOutcome(step, model, values) {
+function showOutcome(step, model, values, practice) {
   const { data } = model;
   const moved = Object.fromEntries(data.weights.map(({ slot, updated }) => [slot, values[updated]]));
   const [before, after] = [values[data.error], model.errorWith(moved)];
@@ -111,6 +75,7 @@ function showOutcome(step, model, values) {
   fillCard({ ...step, sentence: `${verdict}. Press Apply to take them and ${next}.` }, [
     ["E now", stage(resultNode("plain", before, digits))],
     ["E with the new weights", stage(resultNode("plain", after, digits))],
+    ...(practice.isOn ? [["Practice", make("span", {}, practice.score)]] : []),
   ]);
 }
 

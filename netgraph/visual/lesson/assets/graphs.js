@@ -1,7 +1,8 @@
-// The two diagrams: their live numbers, what is lit, and their size on the screen.
+// One diagram, of elements or of neurons: its live numbers, and what is lit.
 
 const LINE = 12; // The height of a line of numbers, in a diagram's units.
-const READABLE = 0.062; // The least size of one such unit, in rem.
+const ARC_WIDTHS = [0.5, 4];
+const ARC_COLOURS = { positive: "#0b5c9ccc", negative: "#f0a030cc" };
 
 function svgNode(tag, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
@@ -9,103 +10,131 @@ function svgNode(tag, attributes) {
   return node;
 }
 
-class GraphView {
-  constructor(view, picture, elements, onClick) {
-    Object.assign(this, { view, elements });
-    this.frame = byId(view).querySelector(".frame");
-    this.frame.innerHTML = picture;
-    this.svg = this.frame.querySelector("svg");
+function boxOf(node) {
+  const { x, y, width, height } = node.getBBox();
+  return { x, y, width, height };
+}
+
+const haloAround = ({ x, y, width, height }) =>
+  svgNode("rect", { class: "halo", x: x - 6, y: y - 4, width: width + 12, height: height + 8, rx: 9 });
+
+class Picture {
+  /** Each unit is a node, which stands for `elements` and shows the signal of the one at `exit`. */
+  constructor(view, frame, { source, units, weighted = [], numberSize }, elements, onClick) {
+    Object.assign(this, { view, elements, weighted, numberSize });
+    frame.innerHTML = source; // The library's own SVG, whose labels it has escaped.
+    this.svg = frame.firstElementChild;
+    this.svg.style.setProperty("--number", `${numberSize}px`);
     this.size = this.svg.viewBox.baseVal;
     this.size.width += LINE; // For the target under an output.
-    const texts = [...this.svg.querySelectorAll("text")].map((text) => text.getBBox());
-    this.marks = elements.map((_, number) => this.mark(number, texts, onClick));
+    this.parts = new Map([...this.svg.querySelectorAll("g[id]")].map((part) => [part.id, part]));
+
+    // Everything is measured before anything is added, or each measure would cost a new layout.
+    const texts = [...this.svg.querySelectorAll("text")].map(boxOf);
+    const nodes = units.map(({ id }) => this.part(id));
+    const boxes = nodes.map((node) => boxOf(node.querySelector("path, polygon, ellipse")));
+    this.root = this.svg.firstElementChild;
+    this.origin = this.root.transform.baseVal.consolidate().matrix;
+    this.arcs = [...this.svg.querySelectorAll(".edge path")];
+
+    this.halos = svgNode("g", {});
+    this.terms = this.root.appendChild(svgNode("g", {}));
+    this.svg.querySelector(".edge, .node").before(this.halos); // Over the groups' boxes only.
+    this.marks = units.map((unit, k) => {
+      nodes[k].classList.add("element");
+      nodes[k].addEventListener("click", () => onClick(unit, view));
+      return { unit, node: nodes[k], box: boxes[k], ...this.labels(boxes[k], texts) };
+    });
   }
 
-  /** Give an element a halo, and a place for numbers above and below it. */
-  mark(number, texts, onClick) {
-    const node = byId(`${this.view}-e${number}`);
-    const { x, y, width, height } = node.querySelector("path, polygon, ellipse").getBBox();
-    const halo = svgNode("rect", {
-      class: "halo", x: x - 6, y: y - 4, width: width + 12, height: height + 8, rx: 9,
-    });
-    this.svg.querySelector(".edge").before(halo); // Under the arcs, and over the groups' boxes.
-    node.classList.add("element");
-    node.addEventListener("click", () => onClick(number, this.view));
+  part(id) {
+    return this.parts.get(`${this.view}-${id}`);
+  }
 
-    const middle = x + width / 2;
-    const isTaken = (level) => texts.some((box) =>
-      box.x < middle && middle < box.x + box.width && box.y < level && level < box.y + box.height);
+  /** Make a place for numbers above a node and below it, clear of the diagram's own text. */
+  labels({ x, y, width, height }, texts) {
+    const [middle, size] = [x + width / 2, this.numberSize];
+    const column = texts.filter((box) => box.x < middle && middle < box.x + box.width);
+    const isTaken = (level) => column.some((box) => box.y < level && level < box.y + box.height);
     const label = (level, direction, kind) => {
       for (let moves = 0; moves < 4 && isTaken(level); moves++) level += direction * (LINE + 1);
-      const text = svgNode("text", { class: `number ${kind}`, x: middle, y: level + 4 });
-      return node.parentNode.appendChild(text);
+      const text = svgNode("text", { class: `number ${kind}`, x: middle, y: level + size / 3 });
+      return this.root.appendChild(text);
     };
     const kinds = this.view === "forward" ? ["signal", "weight"] : ["dual", "gradient"];
     // Over a branch point's small dot, the number must clear the arcs that fan out from it.
-    const reach = (height < LINE ? 19 : height / 2) + LINE / 2 + 3;
+    const reach = (height < LINE ? 19 : height / 2) + size / 2 + 2;
     const above = label(y + height / 2 - reach, -1, kinds[0]);
-    return { node, halo, above, below: label(y + height / 2 + reach, 1, kinds[1]) };
+    return { above, below: label(y + height / 2 + reach, 1, kinds[1]) };
   }
 
   /** `spell(at)` is the text of a number, which is empty until the lesson has come to it. */
-  show(step, spell) {
+  show(step, spell, parameters) {
     const isForward = this.view === "forward";
     const fresh = new Set(step.lines.map(({ result }) => result.at));
-    this.marks.forEach(({ node, halo, above, below }, number) => {
-      const element = this.elements[number];
-      const isActive = step.elements.includes(number);
+    for (const node of this.svg.querySelectorAll(".flowing, .junction")) {
+      node.classList.remove("flowing", "junction", "active");
+    }
+    const arcs = step.arcs.map(([head, place]) => this.part(`a${head}-${place}`));
+    const junctions = !isForward && !step.isClosed && isBranchPoint(step) ? this.junctionsOn(arcs) : [];
+    this.lit = junctions.map(boxOf);
+    this.showTerms(junctions.length ? arcs : [], step, spell);
+    for (const node of junctions) node.classList.add("junction", "active");
+
+    for (const { unit, node, box, above, below } of this.marks) {
+      const element = this.elements[unit.exit];
+      const isInStep = unit.elements.some((number) => step.elements.includes(number));
+      const isActive = isInStep && !junctions.length;
       const write = (label, places, before = "") => {
         setText(label, before + places.map(spell).filter(Boolean).join(", "));
         label.classList.toggle("fresh", places.some((at) => fresh.has(at)));
       };
       write(above, [isForward ? element.signal : element.dual]);
-      if (!isForward) write(below, element.gradients);
+      if (unit.elements.length > 1) write(below, []);
+      else if (!isForward) write(below, element.gradients);
       else if ("target" in element) write(below, [element.target], "target ");
       else if (isActive && step.phase === "update") write(below, [...fresh], "→ ");
       else write(below, element.weights);
-      halo.style.display = isActive ? "" : "none";
+      if (isActive) this.lit.push(box);
       node.classList.toggle("active", isActive);
-      node.classList.toggle("waiting", step.phase !== "start" && !isActive && !above.textContent);
-    });
-    for (const arc of this.svg.querySelectorAll(".flowing")) arc.classList.remove("flowing");
+      node.classList.toggle("waiting", step.phase !== "start" && !isInStep && !above.textContent);
+    }
+    this.halos.replaceChildren(...this.lit.map(haloAround));
+    this.showWeights(parameters);
     if (isForward === (step.phase === "forward")) {
-      for (const [head, place] of step.arcs) {
-        byId(`${this.view}-a${head}-${place}`).classList.add("flowing");
-      }
+      for (const arc of arcs) arc?.classList.add("flowing");
     }
   }
 
-  /** Scroll an element to the middle, if the diagram is larger than its frame. */
-  follow(number) {
-    const box = this.marks[number].node.getBoundingClientRect();
-    const frame = this.frame.getBoundingClientRect();
-    this.frame.scrollTo(
-      this.frame.scrollLeft + box.x + box.width / 2 - frame.x - frame.width / 2,
-      this.frame.scrollTop + box.y + box.height / 2 - frame.y - frame.height / 2,
-    );
+  /** The small summators at which some arcs meet. They are the circles that are no element. */
+  junctionsOn(arcs) {
+    const paths = arcs.filter(Boolean).map((arc) => arc.querySelector("path"));
+    const isOnArc = ({ cx, cy }) => paths.some((path) =>
+      path.isPointInStroke(new DOMPoint(cx.baseVal.value, cy.baseVal.value)));
+    const circles = [...this.svg.querySelectorAll(".node:not(.element) ellipse")];
+    return circles.filter(isOnArc).map((circle) => circle.closest(".node"));
   }
-}
 
-/**
- * Put the graphs one above the other or side by side, whichever shows them larger.
- * Graphs that could not be read whole are zoomed in, unless the student has chosen.
- */
-function arrangeGraphs(views, chosenZoom) {
-  const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-  const scaleWhen = (beside) => {
-    byId("graphs").classList.toggle("beside", beside);
-    return Math.min(...views.flatMap(({ frame, size }) =>
-      [(frame.offsetWidth - 2) / size.width, (frame.offsetHeight - 2) / size.height]));
-  };
-  const beside = byId("graphs").offsetWidth > 36 * rem && scaleWhen(true) > scaleWhen(false);
-  const whole = Math.min(scaleWhen(beside), 2.2 * READABLE * rem);
-  const canZoom = whole < 0.9 * READABLE * rem;
-  const isZoomed = canZoom && (chosenZoom ?? whole < 0.68 * READABLE * rem);
-  const scale = isZoomed ? READABLE * rem : whole;
-  Object.assign(byId("zoom"), { hidden: !canZoom, textContent: isZoomed ? "Show all" : "Zoom in" });
-  for (const { svg, size } of views) {
-    svg.style.width = `${size.width * scale}px`;
-    svg.style.height = `${size.height * scale}px`;
+  /** Write each term of a branch point's sum where its arc sets out. */
+  showTerms(arcs, { lines }, spell) {
+    this.terms.replaceChildren(...arcs.map((arc, k) => {
+      const { at } = lines[0].rule.given.at(k - arcs.length); // A direct term has no arc.
+      const { x, y } = arc.querySelector("path").getPointAtLength(0);
+      const text = svgNode("text", { class: "number dual term", x: x - 4, y: y + LINE + 2 });
+      text.textContent = spell(at);
+      return text;
+    }));
   }
-  return isZoomed;
+
+  /** Between neurons, an arc's width and colour show its weight. */
+  showWeights(parameters) {
+    const largest = Math.max(...this.weighted.map(({ slot }) => Math.abs(parameters[slot]))) || 1;
+    const [thinnest, widest] = ARC_WIDTHS;
+    for (const { id, slot } of this.weighted) {
+      const [path, weight] = [this.part(id).querySelector("path"), parameters[slot]];
+      const width = thinnest + ((widest - thinnest) * Math.abs(weight)) / largest;
+      path.setAttribute("stroke-width", width.toFixed(1));
+      path.setAttribute("stroke", ARC_COLOURS[weight < 0 ? "negative" : "positive"]);
+    }
+  }
 }

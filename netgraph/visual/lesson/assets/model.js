@@ -1,14 +1,21 @@
 // The weights, the data and the training. All of the network's arithmetic is in `program`.
 
+const OVERSHOOT_MEMORY = 10; // Steps for which a rise in the error is still worth a notice.
+
+/** One number for each class. A single output is the second of two classes. */
+const byClass = (shares) => (shares.length > 1 ? shares : [1 - shares[0], shares[0]]);
+const likeliest = (shares) => shares.indexOf(Math.max(...shares));
+
 class Model {
   constructor(data, program) {
     Object.assign(this, { data, program });
-    this.rate = this.data.rate;
-    this.row = 0;
+    this.unseen = data.unseen ?? { X: [], Y: [] };
+    this.classifies = data.loss === "cross-entropy" && !data.timeSteps;
     this.reset();
   }
 
   reset() {
+    Object.assign(this, { rate: this.data.rate, row: 0 });
     this.parameters = [...this.data.parameters];
     this.X = structuredClone(this.data.X);
     this.Y = structuredClone(this.data.Y);
@@ -27,8 +34,24 @@ class Model {
   /** Begin a new error curve, as after any edit. */
   restart() {
     this.mean = this.meanGradient(this.parameters);
-    this.errors = [this.mean[0]];
-    this.failure = "";
+    Object.assign(this, { errors: [], unseenErrors: [], failure: "", overshotAt: null });
+    this.recordErrors();
+  }
+
+  recordErrors() {
+    this.errors.push(this.mean[0]);
+    if (!this.unseen.X.length) return;
+    this.unseenErrors.push(this.meanGradient(this.parameters, this.unseen)[0]);
+  }
+
+  probabilities(x) {
+    return byClass(this.program.probabilities(this.parameters, x));
+  }
+
+  /** The share of some rows whose likeliest class is the true one. */
+  accuracy({ X, Y }) {
+    const isRight = (x, row) => likeliest(this.probabilities(x)) === likeliest(byClass(Y[row]));
+    return X.filter(isRight).length / X.length;
   }
 
   /** The chosen row's inputs and targets. Until there are rows, the pass follows zeros. */
@@ -49,17 +72,22 @@ class Model {
   }
 
   /** The error, then its derivative by each weight: their means over all rows. */
-  meanGradient(parameters) {
+  meanGradient(parameters, { X, Y } = this) {
     const totals = new Array(1 + this.data.weights.length).fill(0);
-    this.X.forEach((x, row) => {
-      this.program.gradient(parameters, x, this.Y[row]).forEach((value, k) => (totals[k] += value));
+    X.forEach((x, row) => {
+      this.program.gradient(parameters, x, Y[row]).forEach((value, k) => (totals[k] += value));
     });
-    return totals.map((total) => total / (this.X.length || 1));
+    return totals.map((total) => total / (X.length || 1));
   }
 
   /** One step down the mean gradient. */
   train() {
-    return this.descend(this.mean.slice(1));
+    const [before, ...gradient] = this.mean;
+    const moved = this.descend(gradient);
+    // A step down the mean gradient can raise the mean error only by being too long.
+    const rounding = 1e-6 * Math.abs(before) + 1e-12 * Math.abs(this.errors[0]);
+    if (this.mean[0] > before + rounding) this.overshotAt = this.errors.length;
+    return moved;
   }
 
   /** The step that the walk has just shown, on its row alone. Then the next row has its turn. */
@@ -87,7 +115,7 @@ class Model {
       return false;
     }
     Object.assign(this, { parameters, mean, failure: "" });
-    this.errors.push(mean[0]);
+    this.recordErrors();
     return true;
   }
 
@@ -113,7 +141,13 @@ class Model {
       return `${where} has no finite result. Change the example or a weight.`;
     }
     if (this.failure) return this.failure;
-    const isGrowing = this.errors.at(-1) > Math.max(10 * this.errors[0], this.errors.at(-2));
-    return isGrowing ? "The error is growing: the steps overshoot. Lower the rate." : "";
+    const { errors, overshotAt } = this;
+    if (errors.at(-1) > (overshotAt ? errors[0] : 10 * Math.abs(errors[0]))) {
+      return "The error is growing: the steps overshoot. Lower the rate, or press Reset.";
+    }
+    // Near a kink even small steps rise now and then, so only a lack of progress is reported.
+    const isStuck = errors.at(-1) > errors.at(-1 - OVERSHOOT_MEMORY) * (1 - 1e-6);
+    const isRecent = overshotAt > errors.length - OVERSHOOT_MEMORY;
+    return isStuck && isRecent ? "The error goes up and down: the steps overshoot. Lower the rate." : "";
   }
 }

@@ -9,13 +9,18 @@ function short(value) {
 /** An input such as a date or a count, which needs its last digits. */
 const isLarge = (value) => Math.abs(value) >= 1000;
 
+/** A box of text, since one of type "number" reads 0,3 as 3. */
+const numberBox = (ariaLabel) =>
+  make("input", { type: "text", className: "numeric", autocomplete: "off", ariaLabel });
+
 class Panel {
   /** `changed` is called after any edit, and `check` with a weight whose name was clicked. */
   constructor(model, changed, check, options, signal) {
     const { data } = model;
     Object.assign(this, { model, changed, options, signal });
     Object.assign(this, { fields: [], gradients: [], places: [], drawn: [] });
-    this.bind(byId("rate"), () => model.rate, (rate) => (model.rate = rate), { restarts: false });
+    const write = (rate) => Object.assign(model, { rate, failure: "" });
+    this.bind(byId("rate"), () => model.rate, write, { restarts: false, mustBePositive: true });
     if (data.X.length) {
       data.inputs.forEach((name, k) => this.addExample(name, "X", k));
       data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
@@ -30,8 +35,8 @@ class Panel {
     byId("row").append(...data.X.map((_, k) => new Option(`row ${k + 1} of ${rows}`)));
     byId("plotted").append(...data.outputs.map((name) => new Option(name)));
     byId("row").hidden = rows < 2;
-    byId("fit-box").hidden = rows < 2 && !options.onPlot;
-    byId("plotted").hidden = data.outputs.length === 1;
+    byId("fit-box").hidden = rows + model.unseen.X.length < 2 && !options.onPlot;
+    byId("plotted").hidden = data.outputs.length === 1 || model.classifies;
     byId("plotted").addEventListener("change", changed, { signal });
     const chosen = () => this.choose(byId("row").selectedIndex);
     byId("row").addEventListener("change", chosen, { signal });
@@ -48,28 +53,41 @@ class Panel {
     this.changed();
   }
 
-  /** Tie a box to a number. What is not a number is marked, and changes nothing. */
-  bind(box, read, write, { restarts = true, spell = short } = {}) {
-    box.addEventListener("input", () => {
-      const isValid = Number.isFinite(box.valueAsNumber) && !box.validity.rangeUnderflow;
+  /** Tie a box to a number. What is not such a number is refused, and changes nothing. */
+  bind(box, read, write, { restarts = true, spell = short, mustBePositive = false } = {}) {
+    const { signal } = this;
+    let before; // What the box held before this edit, which "0.3x" must not leave at 0.3.
+    const edited = ({ type }) => {
+      const value = typedNumber(box.value);
+      const isValid = Number.isFinite(value) && (value > 0 || !mustBePositive);
+      if (isValid && type === "change") return;
+      before ??= read();
       box.ariaInvalid = !isValid;
-      if (!isValid) return;
-      write(box.valueAsNumber);
-      if (restarts) this.model.restart();
+      const wanted = isValid ? value : before;
+      if (wanted !== read()) {
+        write(wanted);
+        if (restarts) this.model.restart();
+      }
+      const isUnfinished = type === "input" && /^[-−]?[0.,]*$|e-?$/.test(box.value);
+      const rule = `${box.ariaLabel} must be a number${mustBePositive ? " above zero" : ""}`;
+      this.refusal = isValid || isUnfinished ? "" : `${rule}, so it stays ${spell(before)}.`;
       this.changed();
-    }, { signal: this.signal });
+    };
     const refresh = () => {
       const value = spell(read());
-      if (box.valueAsNumber !== Number(value)) Object.assign(box, { value, ariaInvalid: false });
+      if (typedNumber(box.value) !== Number(value)) box.value = value;
+      box.ariaInvalid = false;
+      before = undefined;
     };
-    box.addEventListener("blur", refresh, { signal: this.signal });
+    for (const type of ["input", "change"]) box.addEventListener(type, edited, { signal });
+    box.addEventListener("blur", refresh, { signal });
     this.fields.push({ box, refresh });
     return box;
   }
 
   addExample(name, table, column) {
     const row = () => this.model[table][this.model.row];
-    const box = make("input", { type: "number", step: "any" });
+    const box = numberBox(name);
     const spell = (value) => (isLarge(value) ? String(rounded(value, 12)) : short(value));
     const write = (value) => {
       row()[column] = value;
@@ -83,11 +101,10 @@ class Panel {
     const { name, slot } = weight;
     const size = Math.abs(this.model.parameters[slot]);
     const reach = 10 ** Math.ceil(Math.log10(Math.max(size / 4, 1))) * 5;
-    const boxes = [
-      { type: "range", min: -reach, max: reach, step: reach / 500, tabIndex: -1 },
-      { type: "number", step: "any" },
-    ].map((properties) => this.bind(
-      make("input", { ...properties, ariaLabel: name }),
+    const range = { type: "range", min: -reach, max: reach, step: reach / 500, tabIndex: -1 };
+    const slider = make("input", { ...range, ariaLabel: name });
+    const boxes = [slider, numberBox(name)].map((box) => this.bind(
+      box,
       () => this.model.parameters[slot],
       (value) => (this.model.parameters[slot] = value),
     ));
@@ -97,23 +114,45 @@ class Panel {
     byId("weights").append(button, ...boxes, this.gradients.at(-1));
   }
 
-  show(spell, hidesError) {
+  /** The errors and the plots follow from the answers, so Practice veils them. */
+  show(spell, isVeiled) {
     const { errors, X, row, data } = this.model;
-    for (const { box, refresh } of this.fields) if (box !== document.activeElement) refresh();
+    for (const { box, refresh } of this.fields) {
+      if (box !== document.activeElement || box.type === "range") refresh();
+    }
     data.weights.forEach(({ gradient }, k) => setText(this.gradients[k], spell(gradient)));
     byId("row").selectedIndex = row;
-    setText(byId("notice"), this.model.trouble());
-    const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
-    const error = hidesError ? "?" : figure(errors.at(-1));
-    const label = X.length > 1 ? "Mean E" : "E";
-    setText(byId("progress"), `${label} after ${steps}: ${error}`);
+    setText(byId("notice"), this.refusal || this.model.trouble());
+    this.refusal = "";
+    byId("veil").hidden = !isVeiled;
+    byId("results").hidden = isVeiled;
 
     // The model has a new `mean` after every edit and every training step.
     const output = byId("plotted").selectedIndex;
-    const drawn = [this.model.mean, row, output, byId("curve").clientWidth];
+    const drawn = [this.model.mean, row, output, isVeiled, byId("curve").clientWidth];
     if (drawn.every((part, k) => part === this.drawn[k])) return;
     this.drawn = drawn;
-    plotErrors(errors);
+    this.showScores(isVeiled);
+    if (isVeiled) return;
+    plotErrors(errors, this.model.unseenErrors);
     if (!byId("fit-box").hidden) Object.assign(this, plotFit(this.model, output));
+  }
+
+  showScores(isVeiled) {
+    const { model } = this;
+    const { errors, unseenErrors, unseen, X } = model;
+    const scores = (training, heldOut) => [
+      coloured("gradient", training),
+      ...(unseen.X.length ? [", unseen ", coloured("dual", heldOut())] : []),
+    ];
+    const percent = (rows) => `${figure(Math.round(1000 * model.accuracy(rows)) / 10)}%`;
+    const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
+    const label = `${X.length > 1 ? "Mean " : ""}${model.data.objective ?? "E"} after ${steps}: `;
+    const isShown = !isVeiled && X.length > 0;
+    const error = isShown ? scores(figure(errors.at(-1)), () => figure(unseenErrors.at(-1))) : ["?"];
+    byId("progress").replaceChildren(label, ...error);
+    byId("accuracy").hidden = !(isShown && model.classifies);
+    if (byId("accuracy").hidden) return;
+    byId("accuracy").replaceChildren("Accuracy: ", ...scores(percent(model), () => percent(unseen)));
   }
 }

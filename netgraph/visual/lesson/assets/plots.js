@@ -1,6 +1,8 @@
-// The plots: the error curve, the fit, and the error along one weight.
+// The plots: the axes, the error curves, and the error along one weight.
 
-const COLOURS = { ink: "#222b36", muted: "#5b6573", signal: "#0b62a4", gradient: "#7b2d8b" };
+const COLOURS = {
+  ink: "#222b36", muted: "#5b6573", signal: "#0b62a4", dual: "#b5400a", gradient: "#7b2d8b",
+};
 const spaced = ([low, high], count) =>
   Array.from({ length: count }, (_, k) => low + ((high - low) * k) / (count - 1));
 
@@ -22,14 +24,20 @@ function ticks([low, high], least = 0) {
   return values.map((value) => [value, figure(value, Math.abs(value) > 1e4 * gap ? 12 : 5)]);
 }
 
+/** Clear a canvas, and return a pen that draws sharply on it in the page's pixels. */
+function freshPen(canvas) {
+  const [width, height] = [canvas.clientWidth, canvas.clientHeight];
+  Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+  const pen = canvas.getContext("2d");
+  pen.scale(devicePixelRatio, devicePixelRatio);
+  return pen;
+}
+
 class Plot {
   constructor(canvas, xRange, yRange, { xName, yTicks = ticks(yRange) }) {
     const [width, height] = [canvas.clientWidth, canvas.clientHeight];
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
-    const pen = (this.pen = canvas.getContext("2d"));
+    const pen = (this.pen = freshPen(canvas));
     const em = (this.em = 0.78 * parseFloat(getComputedStyle(canvas).fontSize));
-    pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = `${em}px system-ui, Arial, sans-serif`;
     const widths = yTicks.map(([, text]) => pen.measureText(text).width);
     const left = Math.max(2 * em, ...widths) + em / 2;
@@ -82,69 +90,29 @@ class Plot {
     pen.fill();
     pen.stroke();
   }
+
+  ring(point, colour, radius) {
+    this.dot(point, colour, 1.15 * radius, COLOURS.muted);
+    this.dot(point, "white", 0.45 * radius);
+  }
 }
 
 /** The error after each step, on a logarithmic scale. */
-function plotErrors(errors) {
+function plotErrors(errors, unseenErrors) {
   const last = errors.length - 1;
   const steps = last < 400 ? [...errors.keys()] : spaced([0, last], 400).map(Math.round);
-  const points = steps.map((step) => [step, Math.log10(Math.max(errors[step], 1e-32))]);
-  const [low, high] = extent([...points.map(([, y]) => y), points[0][1] - 0.01]);
+  const curveOf = (all) => steps.map((step) => [step, Math.log10(Math.max(all[step], 1e-32))]);
+  const [points, unseen] = [curveOf(errors), unseenErrors.length ? curveOf(unseenErrors) : []];
+  const [low, high] = extent([...[...points, ...unseen].map(([, y]) => y), points[0][1] - 0.01]);
   const yRange = [Math.floor(low) - 0.1, Math.ceil(high) + 0.1];
   const span = Math.max(last, 10);
   const xRange = [-0.02 * span, 1.03 * span];
   const yTicks = ticks(yRange, 1).map(([power]) => [power, figure(10 ** power)]);
   const plot = new Plot(byId("curve"), xRange, yRange, { yTicks, xName: "step" });
+  plot.line(unseen, COLOURS.dual);
+  if (unseen.length) plot.ring(unseen.at(-1), COLOURS.dual, 0.3);
   plot.line(points, COLOURS.gradient);
   plot.dot(points.at(-1), COLOURS.gradient);
-}
-
-/** From blue through white to orange, as a value goes through a range. */
-function shade(value, [low, high]) {
-  if (Number.isNaN(value)) return "#999";
-  const share = Math.max(-1, Math.min((2 * (value - low)) / (high - low) - 1, 1));
-  const full = share < 0 ? [58, 135, 200] : [240, 150, 40];
-  return `rgb(${full.map((level) => Math.round(255 + (level - 255) * Math.abs(share)))})`;
-}
-
-/** Plot one output with the rows, and return each row's place on the canvas. */
-function plotFit({ X, Y, parameters, row, data, program }, output) {
-  const predict = (x) => program.predict(parameters, x)[output];
-  const [name, targets] = [data.outputs[output], Y.map((y) => y[output])];
-  const column = (k) => extent(X.map((x) => x[k]), 0.12);
-  const [levels, size] = [extent(targets), X.length > 60 ? 0.2 : 0.33];
-  let plot, points, title;
-  if (data.inputs.length === 2) {
-    points = X;
-    plot = new Plot(byId("fit"), column(0), column(1), { xName: data.inputs[0] });
-    const [left, top, width, height] = plot.box;
-    const [xs, ys] = [spaced(column(0), 56), spaced(column(1), 36).reverse()];
-    const cells = make("canvas", { width: xs.length, height: ys.length }).getContext("2d");
-    xs.forEach((x, i) => ys.forEach((y, j) => {
-      cells.fillStyle = shade(predict([x, y]), levels);
-      cells.fillRect(i, j, 1, 1);
-    }));
-    plot.pen.drawImage(cells.canvas, left, top, width, height);
-    Object.assign(plot.pen, { fillStyle: COLOURS.ink, textAlign: "left" });
-    plot.pen.fillText(data.inputs[1], left + plot.em / 3, top + height / 2, width / 3);
-    points.forEach((point, k) => plot.dot(point, shade(targets[k], levels), 1.4 * size, COLOURS.ink));
-    const [low, high] = levels.map((level) => figure(level, 3));
-    title = `${name}: blue ${low}, orange ${high}. Dots: targets`;
-  } else {
-    const isCurve = data.inputs.length === 1;
-    points = X.map((x, k) => [isCurve ? x[0] : predict(x), targets[k]]);
-    const xRange = extent([...points.map(([x]) => x), ...(isCurve ? [] : levels)], 0.08);
-    const xName = isCurve ? data.inputs[0] : name;
-    plot = new Plot(byId("fit"), xRange, extent(targets, 0.25), { xName });
-    plot.line(spaced(xRange, 160).map((x) => [x, isCurve ? predict([x]) : x]), COLOURS.signal);
-    for (const point of points) plot.dot(point, COLOURS.ink, size);
-    title = isCurve
-      ? `Line: ${name}. Dots: targets`
-      : `Targets against ${name}. Line: no error`;
-  }
-  if (X.length) plot.dot(points[row], "transparent", 0.8, COLOURS.ink);
-  byId("fit-title").textContent = title;
-  return { plot, places: points.map(([x, y]) => [plot.x(x), plot.y(y)]) };
 }
 
 /** The error along one weight, with the tangent that the dual graph gives. */

@@ -33,17 +33,22 @@ function typedNumber(text) {
 
 const coloured = (kind, text) => make("span", { className: kind }, text);
 
+/** A rule's result, where `read(at)` gives each number. A quantity may have a rule of its own. */
+function outcomeOf(rule, read, program) {
+  const given = rule.given.map((part) => (part.rule ? outcomeOf(part.rule, read, program) : read(part.at)));
+  return program.rules[rule.function](given)[0];
+}
+
 /** A rule without its special cases, such as x = 0, unless these numbers are one of them. */
-function plainest(rule, values, { rules }) {
-  const outcome = (form) => rules[form.function](form.given.map(({ at }) => values[at]))[0];
+function plainest(rule, values, program) {
+  const outcome = (form) => outcomeOf(form, (at) => values[at], program);
   return rule?.usual && outcome(rule.usual) === outcome(rule) ? rule.usual : rule;
 }
 
 /** The fewest digits, from four, with which a rule's numbers really give its result. */
-function digitsFor(rule, values, result, { rules }) {
+function digitsFor(rule, values, result, program) {
   for (let digits = 4; digits < 17; digits++) {
-    const shown = rule.given.map(({ at }) => rounded(values[at], digits));
-    const [outcome] = rules[rule.function](shown);
+    const outcome = outcomeOf(rule, (at) => rounded(values[at], digits), program);
     if (!(Math.abs(outcome - result) > 1e-3 * Math.abs(result))) return digits;
   }
   return 4;
@@ -54,7 +59,16 @@ function ruleNode(rule, spell) {
   const open = [make("span")];
   rule.parts.forEach((part, place) => {
     if (typeof part === "number") {
-      const quantity = rule.given[part];
+      let quantity = rule.given[part];
+      while (quantity.rule && !isWorked(quantity) && quantity.rule.parts.length > 1) {
+        quantity = quantity.rule.given[quantity.rule.parts[1]];
+      }
+      if (quantity.rule) {
+        const isSum = rule.parts.every((text, k) => k % 2 || ["", " + "].includes(text));
+        const inner = ruleNode(quantity.rule, spell);
+        open.at(-1).append(...(isSum ? [inner] : ["(", inner, ")"]));
+        return;
+      }
       const text = spell(quantity);
       const isBase = rule.parts[place + 1].startsWith("⟪");
       const leads = /(\(|⟪|, )$/.test(rule.parts[place - 1]) || (place === 1 && !rule.parts[0]);

@@ -1,0 +1,47 @@
+// A small map of the whole graph, which marks the step and the part in sight. Pressing it goes there.
+
+class Overview {
+  constructor(viewport, on) {
+    Object.assign(this, { viewport, canvas: byId("overview"), wires: new Map() });
+    const go = ({ buttons, offsetX, offsetY }) => {
+      if (buttons !== 1) return;
+      const { scale, left, top } = this.placement();
+      viewport.centreOn((offsetX - left) / scale, (offsetY - top) / scale);
+    };
+    for (const type of ["pointerdown", "pointermove"]) on(this.canvas, type, go);
+  }
+
+  placement() {
+    const [{ clientWidth, clientHeight }, { size }] = [this.canvas, this.viewport.pictures[0]];
+    const scale = Math.min(clientWidth / size.width, clientHeight / size.height);
+    const left = (clientWidth - scale * size.width) / 2;
+    return { scale, left, top: (clientHeight - scale * size.height) / 2 };
+  }
+
+  draw() {
+    const { canvas, viewport } = this;
+    const [picture, frame] = [viewport.pictures[viewport.leader], viewport.frames[viewport.leader]];
+    if (canvas.hidden || !picture?.lit) return;
+    const { scale, left, top } = this.placement();
+    const pen = freshPen(canvas);
+    pen.transform(scale, 0, 0, scale, left, top);
+    const sight = [frame.scrollLeft, frame.scrollTop, frame.clientWidth, frame.clientHeight]
+      .map((pixels) => pixels / viewport.scale);
+    Object.assign(pen, { fillStyle: "#dcebf8", strokeStyle: COLOURS.signal, lineWidth: 1.5 / scale });
+    pen.fillRect(...sight);
+    pen.strokeRect(...sight);
+
+    pen.translate(picture.origin.e, picture.origin.f);
+    if (!this.wires.has(picture)) {
+      this.wires.set(picture, new Path2D(picture.arcs.map((arc) => arc.getAttribute("d")).join("")));
+    }
+    Object.assign(pen, { strokeStyle: "#aab3bf", lineWidth: 0.5 / scale, fillStyle: COLOURS.muted });
+    pen.stroke(this.wires.get(picture));
+    for (const { box } of picture.marks) pen.fillRect(box.x, box.y, box.width, box.height);
+    pen.fillStyle = COLOURS.dual;
+    const more = 2 / scale;
+    for (const { x, y, width, height } of picture.lit) {
+      pen.fillRect(x - more, y - more, width + 2 * more, height + 2 * more);
+    }
+  }
+}

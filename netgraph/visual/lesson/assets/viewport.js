@@ -1,0 +1,130 @@
+// The two frames: which pictures they hold, how large, and which part of them is in sight.
+
+const VIEWS = ["forward", "dual"];
+const ZOOM_STEP = 1.3;
+const LARGEST_NUMBER = 1.8; // In rem, unless the student zooms in.
+const FOLLOW_MARGIN = 34; // Room for the numbers around what is followed, in a diagram's units.
+
+function boxAround(boxes) {
+  const [x, y] = ["x", "y"].map((side) => Math.min(...boxes.map((box) => box[side])));
+  const width = Math.max(...boxes.map((box) => box.x + box.width)) - x;
+  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) - y };
+}
+
+class Viewport {
+  /** `zoom` is the height of a number in pixels, "whole", or null to let the page choose. */
+  constructor(graphs, elements, onClick, on) {
+    Object.assign(this, { graphs, elements, onClick, made: {}, zoom: null });
+    this.frames = VIEWS.map((view) => byId(view).querySelector(".frame"));
+    this.overview = new Overview(this, on);
+    for (const frame of this.frames) {
+      on(frame, "scroll", () => this.overview.draw());
+      on(frame, "pointermove", ({ buttons, pointerType, movementX, movementY }) => {
+        if (buttons !== 1 || pointerType !== "mouse") return; // A finger scrolls by itself.
+        this.scrollTo(frame.scrollLeft - movementX, frame.scrollTop - movementY);
+      });
+      on(frame, "wheel", (event) => {
+        if (!event.ctrlKey) return;
+        event.preventDefault();
+        this.zoomBy(ZOOM_STEP ** (-event.deltaY / 100));
+      });
+    }
+  }
+
+  /** Show "elements" or "neurons". Each pair of pictures is made when it is first needed. */
+  use(detail) {
+    if (detail === this.detail) return;
+    const single = (_, number) => ({ id: `e${number}`, elements: [number], exit: number });
+    const kit = detail === "neurons"
+      ? { ...this.graphs.neurons, numberSize: 15 }
+      : { ...this.graphs, units: this.elements.map(single), numberSize: 12 };
+    this.made[detail] ??= VIEWS.map((view, k) =>
+      new Picture(view, this.frames[k], { ...kit, source: kit[view] }, this.elements, this.onClick));
+    Object.assign(this, { detail, pictures: this.made[detail] });
+    this.pictures.forEach(({ svg }, k) => this.frames[k].replaceChildren(svg));
+    byId("graphs").dataset.detail = detail;
+    this.arrange();
+  }
+
+  /** Put the graphs one above the other or side by side, whichever shows more of them. */
+  arrange() {
+    const [graphs, { size, numberSize }] = [byId("graphs"), this.pictures[0]];
+    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    const least = parseFloat(getComputedStyle(graphs).getPropertyValue("--least-number")) * rem;
+    const fitWhen = (beside) => {
+      graphs.classList.toggle("beside", beside);
+      const [width, height] = ["offsetWidth", "offsetHeight"]
+        .map((side) => Math.max(Math.min(...this.frames.map((frame) => frame[side])) - 2, 1));
+      return numberSize * Math.min(width / size.width, height / size.height);
+    };
+    const beside = graphs.offsetWidth > 36 * rem && fitWhen(true) > fitWhen(false);
+    this.whole = Math.min(fitWhen(beside), LARGEST_NUMBER * rem);
+    this.height = this.zoom === "whole" ? this.whole : Math.max(this.whole, this.zoom ?? least);
+    this.scale = this.height / numberSize;
+    for (const { svg } of this.pictures) {
+      svg.style.width = `${size.width * this.scale}px`;
+      svg.style.height = `${size.height * this.scale}px`;
+    }
+    const isWhole = this.height <= this.whole;
+    byId("zoom-out").disabled = byId("overview").hidden = isWhole;
+    byId("zoom").disabled = isWhole && this.whole >= least;
+    byId("zoom").textContent = isWhole && this.whole < least ? "Follow" : "Show all";
+    this.isFresh = true;
+  }
+
+  setZoom(zoom) {
+    this.zoom = zoom;
+    this.arrange();
+    this.follow(this.followed);
+  }
+
+  zoomBy(factor) {
+    const height = Math.min(this.height * factor, 80);
+    this.setZoom(height <= this.whole ? "whole" : height);
+  }
+
+  toggleWhole() {
+    this.setZoom(this.height > this.whole ? "whole" : null);
+  }
+
+  show(step, spell, parameters) {
+    for (const picture of this.pictures) picture.show(step, spell, parameters);
+    this.leader = Number(step.phase === "backward" || step.phase === "check");
+    byId("graphs").dataset.leader = VIEWS[this.leader];
+    this.overview.draw();
+  }
+
+  /** On a short screen, where only one graph shows, bring the other to the front. */
+  swap() {
+    this.leader = 1 - this.leader;
+    byId("graphs").dataset.leader = VIEWS[this.leader];
+  }
+
+  /** Bring a step to the middle, with as much of what it belongs to as fits. */
+  follow(step) {
+    this.followed = step;
+    const [picture, frame] = [this.pictures[this.leader], this.frames[this.leader]];
+    const boxesOf = (numbers) => picture.marks
+      .filter(({ unit }) => unit.elements.some((k) => numbers.includes(k))).map(({ box }) => box);
+    const lit = picture.lit.length ? picture.lit : [picture.marks[0].box];
+    const own = [...lit, ...boxesOf(step.elements)];
+    const ends = [...own, ...boxesOf(step.arcs.map(([head]) => head))];
+    const around = isBranchPoint(step) ? ends : [...own, ...boxesOf(step.neuron?.elements ?? [])];
+    const fits = ({ width, height }) => (width + 2 * FOLLOW_MARGIN) * this.scale <= frame.clientWidth
+      && (height + 1.2 * FOLLOW_MARGIN) * this.scale <= frame.clientHeight;
+    const { x, y, width, height } = [around, own].map(boxAround).find(fits) ?? own.at(-1);
+    const { e, f } = picture.origin;
+    this.centreOn(x + e + width / 2, y + f + height / 2, this.isFresh ? "instant" : "auto");
+    this.isFresh = false;
+  }
+
+  /** The point is in a diagram's units, from its top left corner. */
+  centreOn(x, y, behavior) {
+    const { clientWidth, clientHeight } = this.frames[this.leader];
+    this.scrollTo(x * this.scale - clientWidth / 2, y * this.scale - clientHeight / 2, behavior);
+  }
+
+  scrollTo(left, top, behavior = "instant") {
+    for (const frame of this.frames) frame.scrollTo({ left, top, behavior });
+  }
+}
