@@ -13,7 +13,7 @@ from netgraph.exporters.formats.javascript import javascript_definitions
 from netgraph.graph.losses import LossLike
 from netgraph.graph.running.passes import SILENT, Pass
 from netgraph.network import Network
-from netgraph.visual.lesson.pictures import pictures
+from netgraph.visual.lesson.pictures import Pair, pictures
 from netgraph.visual.lesson.problem import Problem
 from netgraph.visual.lesson.steps import Script
 from netgraph.visual.lettering import typeset
@@ -30,12 +30,13 @@ def bundle(
     *,
     rate: float | None = None,
     unseen: tuple[ArrayLike, ArrayLike] | None = None,
+    drawn: Pair | None = None,
 ) -> dict[str, Any]:
     """Return what the page's ``mountLesson`` takes, as JSON values. There may be no rows.
 
     ``data`` has the rows and the steps, ``graphs`` the two pictures, and ``program`` the source of
     one JavaScript expression, whose value does the network's arithmetic. The ``unseen`` inputs and
-    targets are scored, but not trained on.
+    targets are scored, but not trained on. The pictures may be `drawn` already.
 
     With delays, each row of ``data.X`` is a whole sequence, and ``data.outputs`` lists only the
     outputs that have targets. With no targets, ``data.loss`` is None. Each of ``data.weights`` has
@@ -43,10 +44,15 @@ def bundle(
     """
     problem = Problem.read(net, x, y, loss)
     held_out = None if unseen is None else Problem.read(net, *unseen, loss)
-    return bundle_of(problem, starting_rate(problem, rate), held_out)
+    return bundle_of(problem, starting_rate(problem, rate), held_out, drawn)
 
 
-def bundle_of(problem: Problem, rate: float, unseen: Problem | None = None) -> dict[str, Any]:
+def bundle_of(
+    problem: Problem,
+    rate: float,
+    unseen: Problem | None = None,
+    drawn: Pair | None = None,
+) -> dict[str, Any]:
     net, script = problem.net, Script(problem)
     if unseen and len(unseen.X) and (unseen.steps, unseen.times) != (problem.steps, problem.times):
         raise ValueError("unseen sequences must have the same steps and targets as the others")
@@ -66,7 +72,7 @@ def bundle_of(problem: Problem, rate: float, unseen: Problem | None = None) -> d
         "fading": script.fading.links,
         "error": script.objective.value.at,
     }
-    graphs = pictures(net, problem.objective)
+    graphs = pictures(net, problem.objective, drawn)
     return {"data": data, "graphs": graphs, "program": _program(script.javascript())}
 
 

@@ -6,9 +6,11 @@ import html
 from typing import Any
 
 from netgraph.network import Network
-from netgraph.visual.diagram.drawing import draw
+from netgraph.visual.diagram.drawing import draw, draw_pair
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.neurons import neuron_pictures
+
+Pair = tuple[Diagram, Diagram]
 
 
 def picture(net: Network, view: str) -> Diagram:
@@ -16,13 +18,18 @@ def picture(net: Network, view: str) -> Diagram:
     return draw(net, view, detail="elements", numbers=None, legend=False, room=True)
 
 
-def pictures(net: Network, objective: str = "E") -> dict[str, Any]:
+def pair_of(net: Network, previous: Diagram | None = None) -> Pair:
+    """Draw both graphs from one layout, which stays near that of a `previous` picture."""
+    return draw_pair(net, previous, detail="elements", numbers=None, legend=False, room=True)
+
+
+def pictures(net: Network, objective: str = "E", drawn: Pair | None = None) -> dict[str, Any]:
     """Return the forward and the dual graph as SVG, and under ``neurons`` any coarser ones.
 
     `objective` is what is differentiated.
     """
-    graphs: dict[str, Any] = {view: picture(net, view).svg() for view in ("forward", "dual")}
-    graphs["neurons"] = neuron_pictures(net)
+    forward, dual = (diagram.svg() for diagram in drawn or pair_of(net))
+    graphs: dict[str, Any] = {"forward": forward, "dual": dual, "neurons": neuron_pictures(net)}
     for pair in filter(None, [graphs, graphs["neurons"]]):
         pair["dual"] = pair["dual"].replace(">∂E/∂", f">∂{html.escape(objective)}/∂")
     return graphs

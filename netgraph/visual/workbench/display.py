@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from netgraph.network import Network
-from netgraph.visual.diagram.drawing import draw
+from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.bundle import bundle
+from netgraph.visual.lesson.pictures import pair_of
 from netgraph.visual.workbench.datasets import Dataset
 
 MAX_ELEMENTS, MAX_ARCS = 300, 600
@@ -24,15 +25,18 @@ def require_small(net: Network) -> None:
 class Display:
     """Remembers the latest picture, so that elements keep their places in the next."""
 
+    def __init__(self) -> None:
+        self._latest: Diagram | None = None
+
     def of(self, net: Network, data: Dataset, loss: str) -> dict[str, Any]:
-        lesson, why = None, ""
-        try:
-            if not net.outputs:
-                raise ValueError("add an output")
-            seen, unseen = data.rows_for(net)
-            lesson = bundle(net, *seen, unseen=unseen)
-        except ValueError as error:
-            why = str(error)
-        options: Any = {"detail": "elements", "numbers": None, "legend": False, "room": True}
-        graphs = {view: draw(net, view, **options).svg() for view in ("forward", "dual")}
+        pair = pair_of(net, self._latest)
+        self._latest, graphs = pair[0], {"forward": pair[0].svg(), "dual": pair[1].svg()}
+        lesson, why = None, "To train, add an output."
+        if net.outputs:
+            try:
+                seen, unseen = data.rows_for(net)
+                drawn = None if net.delays else pair  # A lesson unrolls the delays.
+                lesson, why = bundle(net, *seen, loss, unseen=unseen, drawn=drawn), ""
+            except ValueError as error:
+                why = str(error)
         return {"graphs": graphs, "lesson": lesson, "whyNoLesson": why}
