@@ -1,7 +1,8 @@
 // What the page says: the next move, and why a move was refused.
 
 function nextMove() {
-  const { state: { elements, lesson, whyNoLesson, data }, selection: { names, wire } } = bench;
+  const { elements, lesson, whyNoLesson, data, loss } = bench.state;
+  const { names, wire } = bench.selection;
   const count = (kind) => elements.filter((element) => element.class === kind).length;
   const read = new Set(elements.flatMap(({ sources }) => sources));
   const loose = elements.findLast((element, k) => !read.has(k) && element.class !== "Output");
@@ -16,12 +17,16 @@ function nextMove() {
     return ends > 1 ? "Add a Neuron to join the loose ends, or another Layer."
       : "Add an Output to finish, or more elements before it.";
   }
-  if (!lesson) return whyNoLesson;
+  if (!lesson) return `It cannot train yet: ${whyNoLesson}.`;
   if (names && bench.isSelectionOwn) {
     return `Drag from ${names.at(-1)} to another element to wire them, or add one after it.`;
   }
   if (loose) return `${loose.name} feeds nothing yet. Drag from it to a neuron or a summator.`;
   if (!data.rows) return "Click on the plot under Training to place points, or choose other data.";
+  const last = elements[elements.find((element) => element.class === "Output").sources[0]];
+  if (bench.hasTrained && loss === "cross-entropy" && ["Tanh", "Sigmoid"].includes(last.class)) {
+    return `This loss squashes the output itself. Delete ${last.name}, and the error can reach 0.`;
+  }
   if (!bench.hasTrained) return "The network is ready. Choose its data, and press Run to train it.";
   return "Press Step through to follow the gradients back, or change the network and Run again.";
 }

@@ -7,6 +7,7 @@ const bench = {
   isSelectionOwn: false, // Whether the student made it, and not the last edit.
   isWiring: false,
   hasTrained: false,
+  changes: 0, // How many are on their way to Python.
   board: new Board(),
 
   edit: (edit) => bench.change(() => bench.connection.edit(edit)),
@@ -15,11 +16,14 @@ const bench = {
   async change(send) {
     hideMessage();
     bench.player?.stop();
-    byId("editor").ariaBusy = true;
+    byId("editor").ariaBusy = ++bench.changes > 0;
     if (await send()) byId("welcome").close();
-    else showData(); // A list must not go on showing a choice that was refused.
-    showInspector();
-    byId("editor").ariaBusy = false;
+    else {
+      // A control must not go on showing a choice that was refused.
+      showData();
+      showInspector();
+    }
+    byId("editor").ariaBusy = --bench.changes > 0;
   },
 
   select(selection, isOwn = true) {
@@ -83,7 +87,7 @@ function showState(state, isOwn) {
 }
 
 function showSaved(sentence, { canUndo, canRedo }) {
-  byId("saved").textContent = byId("kept").textContent = sentence;
+  for (const id of ["saved", "kept", "last-kept"]) byId(id).textContent = sentence;
   byId("undo").disabled = !canUndo;
   byId("redo").disabled = !canRedo;
 }

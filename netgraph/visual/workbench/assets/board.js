@@ -1,10 +1,11 @@
 // The two graphs that are edited: their size, what is selected in them, and how they glide.
 
 const GLIDE = { duration: 280, easing: "ease-out" };
-// Sizes of a diagram's unit, in rem. A finger needs larger elements than a mouse does.
+// Sizes of a diagram's unit, in rem. Below the least, the graphs are zoomed in and scroll; a finger
+// needs that sooner than a mouse does.
 const LARGEST_UNIT = 0.11;
-const ZOOMED_UNIT = 0.075;
-const LEAST_UNIT = matchMedia("(pointer: coarse)").matches ? 0.055 : 0.032;
+const ZOOMED_UNIT = 0.068;
+const LEAST_UNIT = matchMedia("(pointer: coarse)").matches ? 0.05 : 0.032;
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function centreOf(node) {
@@ -32,7 +33,7 @@ class Sheet {
   }
 
   draw(source, elements) {
-    this.frame.innerHTML = source ?? ""; // The server's own SVG, whose labels it has escaped.
+    this.frame.innerHTML = source; // The server's own SVG, whose labels it has escaped.
     this.svg = this.frame.querySelector("svg");
     this.nodes = new Map();
     if (!this.svg) return;
@@ -114,10 +115,11 @@ class Sheet {
 class Board {
   constructor() {
     this.sheets = [this.forward, this.dual] = [new Sheet("forward"), new Sheet("dual")];
-    this.isZoomed = false;
+    this.chosenZoom = null;
     byId("board-zoom").onclick = () => {
-      this.isZoomed = !this.isZoomed;
+      this.chosenZoom = !this.isZoomed;
       this.arrange();
+      this.mark(bench.selection);
     };
     this.forward.frame.addEventListener("keydown", (event) => this.press(event));
     new ResizeObserver(() => this.arrange()).observe(byId("board"));
@@ -126,9 +128,13 @@ class Board {
   draw({ graphs, elements }) {
     const before = this.sheets.map((sheet) => sheet.places());
     const hadFocus = this.forward.frame.contains(document.activeElement);
-    for (const sheet of this.sheets) sheet.draw(elements.length && graphs?.[sheet.view], elements);
+    const scrolls = this.sheets.map(({ frame }) => [frame.scrollLeft, frame.scrollTop]);
+    for (const sheet of this.sheets) {
+      sheet.draw(elements.length ? graphs[sheet.view] : "", elements);
+    }
     byId("board").classList.toggle("empty", !this.forward.svg);
     this.arrange();
+    this.sheets.forEach(({ frame }, k) => frame.scrollTo(...scrolls[k]));
     this.mark(bench.selection);
     if (hadFocus) this.focus();
     if (matchMedia("(prefers-reduced-motion: reduce)").matches) return;
@@ -146,12 +152,13 @@ class Board {
     const layout = beside > stacked && byId("board").offsetWidth > 36 * rem ? "beside" : "stacked";
     // When room is short, the graph that is being wired gets more of it.
     const whole = scaleWhen(scaleWhen(layout) < ZOOMED_UNIT ? `${layout} uneven` : layout);
-    const canZoom = whole < 0.8 * ZOOMED_UNIT;
+    const canZoom = whole < 0.9 * ZOOMED_UNIT;
+    this.isZoomed = canZoom && (this.chosenZoom ?? whole < LEAST_UNIT);
     byId("board-zoom").hidden = !canZoom;
-    byId("board-zoom").textContent = this.isZoomed ? "Zoom out" : "Zoom in";
+    byId("board-zoom").textContent = this.isZoomed ? "Show all" : "Zoom in";
     for (const sheet of this.sheets.filter(({ svg }) => svg)) {
-      const least = canZoom && this.isZoomed ? ZOOMED_UNIT : sheet === this.forward && LEAST_UNIT;
-      sheet.resize(Math.max(least * rem, Math.min(sheet.scaleToFit(), LARGEST_UNIT * rem)));
+      const fitted = Math.min(sheet.scaleToFit(), LARGEST_UNIT * rem);
+      sheet.resize(this.isZoomed ? ZOOMED_UNIT * rem : fitted);
     }
   }
 

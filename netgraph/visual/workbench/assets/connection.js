@@ -9,6 +9,7 @@ class Connection {
   /** `on` has the callbacks `state`, `saved`, `refusal` and `reach`. */
   constructor(on) {
     Object.assign(this, { on, revision: null, weights: null, waiting: 0, line: Promise.resolve() });
+    this.foreignStates = 0;
     this.key = new URLSearchParams(location.search).get("key");
     setInterval(() => this.waiting || this.saveWeights(), SAVE_PAUSE);
     setInterval(() => this.waiting || document.hidden || this.poll(), POLL_PAUSE);
@@ -17,7 +18,7 @@ class Connection {
     this.poll();
   }
 
-  /** Run a task after those before it. Its result is undefined if the server is out of reach. */
+  /** Run a task after those before it, and give its result. */
   enqueue(task) {
     this.waiting++;
     this.line = this.line.then(task).catch(reportError).finally(() => this.waiting--);
@@ -41,6 +42,7 @@ class Connection {
 
   adopt(state, isOwn) {
     Object.assign(this, { revision: state.revision, weights: null });
+    if (!isOwn) this.foreignStates++;
     this.on.state(state, isOwn);
   }
 
@@ -83,7 +85,10 @@ class Connection {
 
   /** Make a request with the weights saved first, and hand on its response if it succeeds. */
   afterSaving(request, use) {
+    const { foreignStates } = this;
     return this.enqueue(async () => {
+      // While this waited its turn, the network that the student was looking at was replaced.
+      if (this.foreignStates !== foreignStates) return this.on.refusal({ error: CONFLICT });
       const response = (await this.sendWeights()) && (await request());
       if (response?.ok) await use(response);
       else if (response) await this.refuse(response);

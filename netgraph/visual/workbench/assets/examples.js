@@ -1,7 +1,7 @@
 // The data: a generated set, points placed by hand, or columns of the student's own file.
 
 const NOISES = [[0, "none"], [0.05, "a little"], [0.15, "some"], [0.3, "much"]];
-const pen = { tool: "choose", target: 1, noise: 0.05 };
+const pen = { tool: "choose", target: 1, noise: 0.05, resumes: false };
 const isByHand = (id) => id.endsWith("points");
 
 function showData() {
@@ -36,7 +36,7 @@ function showData() {
     canPlacePoints() && row(...penControls(data, lesson.data.inputs)),
     canPlacePoints() && pen.tool !== "choose" && typedPoint(data, lesson.data.inputs),
   );
-  byId("untrainable").textContent = lesson ? "" : whyNoLesson;
+  byId("untrainable").textContent = lesson ? "" : `It cannot train yet: ${whyNoLesson}.`;
 }
 
 function columnControls({ columns, inputs, targets, standardise }) {
@@ -112,6 +112,13 @@ function usePen(across, up) {
   const [{ classes }, { inputs }] = [bench.state.data, bench.state.lesson.data];
   const x = [across, up].slice(0, inputs.length);
   const y = [classes || inputs.length === 2 ? pen.target : up];
-  bench.edit(pen.tool === "add" ? { action: "point", x, y } : { action: "unpoint", x });
+  const edit = pen.tool === "add" ? { action: "point", x, y } : { action: "unpoint", x };
+  // Training goes on, so that the fit is seen to follow the points.
+  pen.resumes ||= bench.player.isRunning;
+  bench.edit(edit).then(() => {
+    if (bench.changes || !pen.resumes) return;
+    pen.resumes = false;
+    if (bench.player && !bench.player.isRunning) byId("run").click();
+  });
   return true;
 }
