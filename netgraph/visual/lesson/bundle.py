@@ -69,6 +69,7 @@ def bundle_of(
         "steps": script.ledger.steps,
         "elements": script.elements,
         "weights": script.weights,
+        "slopes": [slope._asdict() for slope in script.slopes],
         "fading": script.fading.links,
         "error": script.objective.value.at,
     }

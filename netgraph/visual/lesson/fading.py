@@ -31,12 +31,12 @@ class Fading:
     def link(self, at: int, sources: Sequence[int], why: str = "", limit: float = 0) -> None:
         self.links.append({"at": at, "sources": sources, "why": why, "limit": limit})
 
-    def sent(self, at: int, dual: int, element: TNetElement, title: str) -> None:
+    def sent(self, at: int, dual: int, element: TNetElement, way: str) -> None:
         role = role_of(type(element))
         why = _STOPS.get(role, "its slope is 0 here")
-        self.link(at, [dual], f"Nothing comes back through {title}, because {why}.")
+        self.link(at, [dual], f"Nothing comes back through {way}, because {why}.")
         if role == "converter":
-            why = f"Little comes back through {title}, because its function is nearly flat here."
+            why = f"Little comes back through {way}, because its function is nearly flat here."
             self.link(at, [dual], why, _FLAT)
 
     def gradient(self, at: int, dual: int, element: TNetElement, title: str) -> None:

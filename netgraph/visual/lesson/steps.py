@@ -43,6 +43,8 @@ class Script:
     ----------
     elements, weights : list of dict
         The numbers that belong to each element, and to each trainable parameter.
+    slopes : list of Quantity
+        All that the pass finds: the derivative by each input, and by each weight.
     """
 
     def __init__(self, problem: Problem) -> None:
@@ -76,6 +78,11 @@ class Script:
 
         self._rate = Quantity("rate", ledger.keep(*trace.new_inputs(1)), "plain")
         self.weights = [self._weight(key, net.parameters[key]) for key in net.weight_names]
+        duals = {x: self.elements[ledger.numbers[x]]["dual"] for x in net.inputs}
+        self.slopes = [Quantity(self._by + typeset(x.name), at, "dual") for x, at in duals.items()]
+        self.slopes += [
+            Quantity(self._by + w["name"], w["gradient"], "gradient") for w in self.weights
+        ]
 
     def javascript(self) -> dict[str, str]:
         """Return the source of each function that the page computes with."""
@@ -178,7 +185,8 @@ class Script:
             symbol = "each input" if are_alike else _numbered("input", place, len(sources))
             if not (are_alike and place):
                 lines.append((Quantity(f"back to {symbol}", at, "dual"), rules[place]))
-                self.fading.sent(at, dual.at, element, title)
+                way = f"{title} to {symbol}" if len(sources) > 1 else title
+                self.fading.sent(at, dual.at, element, way)
         shared, time = [], self._problem.time_of(element)
         for place, p in enumerate(
             element.parameters.values(), len(places) - len(element.parameters)

@@ -9,10 +9,10 @@ function resultNode(kind, value, digits) {
 }
 
 /** Each row is a name, and then the stages that it equals. */
-function fillCard({ phase, title, sentence }, rows) {
+function fillCard({ phase, title, sentence, remark }, rows) {
   byId("card").dataset.phase = phase;
   byId("step-title").textContent = title;
-  byId("sentence").textContent = sentence;
+  byId("sentence").replaceChildren(sentence, ...(remark ? [" ", make("b", {}, remark)] : []));
   byId("slice").hidden = phase !== "check";
   const lines = byId("lines");
   lines.replaceChildren(...rows.flatMap(([name, ...stages]) =>
@@ -30,18 +30,24 @@ function fillCard({ phase, title, sentence }, rows) {
 
 const MANY_LINES = 4;
 
-function openingWords() {
+function openingWords({ loss, objective, timeSteps }) {
+  const unrolled = timeSteps ? "The network is unrolled: one copy for each time step. " : "";
+  const [subject, traveller, finding] = loss
+    ? ["weight change the error", "The error", "every weight its gradient"]
+    : [`number change ${objective}`, "A signal of 1", `the slope of ${objective} at every element`];
   return {
-    title: "How does each weight change the error?",
-    sentence: "Signals flow through the forward graph to an answer. The error then flows back "
-      + "through the dual graph, which is the same network with its arrows reversed, and leaves "
-      + "every weight its gradient. Press Next or the → key to follow one step at a time, "
+    title: `How does each ${subject}?`,
+    sentence: `${unrolled}Signals flow through the forward graph to an answer. ${traveller} then `
+      + "flows back through the dual graph, which is the same network with its arrows reversed, "
+      + `and leaves ${finding}. Press Next or the → key to follow one step at a time, `
       + "or tick Practice to work them out.",
   };
 }
 
-function showStep(step, { program }, values, practice) {
-  fillCard(step, step.lines.map((line, number) => {
+function showStep(step, { data, program }, values, practice) {
+  const places = step.lines.map(({ result }) => result.at);
+  const remark = practice.withheld.length ? "" : whyFaded(data, values, places);
+  fillCard({ ...step, remark }, step.lines.map((line, number) => {
     const [rule, result] = [plainest(line.rule, values, program), line.result];
     const [value, turn] = [values[result.at], practice.withheld.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
@@ -65,6 +71,15 @@ function showStep(step, { program }, values, practice) {
 /** The last step: what the update would do to the error. */
 function showOutcome(step, model, values, practice) {
   const { data } = model;
+  const remark = whyNoGradients(data, values);
+  const score = practice.isOn ? [["Practice", make("span", {}, practice.score)]] : [];
+  if (!data.loss) {
+    const slopes = data.slopes.map(({ symbol, at, kind }) =>
+      [coloured(kind, symbol), stage(resultNode(kind, values[at], 4))]);
+    const sentence = "One way back has found all of these slopes. Change a number, and they follow.";
+    fillCard({ ...step, sentence, remark }, [...slopes, ...score]);
+    return;
+  }
   const moved = Object.fromEntries(data.weights.map(({ slot, updated }) => [slot, values[updated]]));
   const [before, after] = [values[data.error], model.errorWith(moved)];
   let verdict = after < before ? "The new weights lower the error" : "The error stays as it is";
@@ -72,26 +87,27 @@ function showOutcome(step, model, values, practice) {
   if (!Number.isFinite(before)) verdict = "The error is not finite, so there is no way down";
   const next = model.X.length > 1 ? "go on to the next row" : "go round again";
   const digits = figure(before) === figure(after) ? 8 : 4;
-  fillCard({ ...step, sentence: `${verdict}. Press Apply to take them and ${next}.` }, [
+  fillCard({ ...step, remark, sentence: `${verdict}. Press Apply to take them and ${next}.` }, [
     ["E now", stage(resultNode("plain", before, digits))],
     ["E with the new weights", stage(resultNode("plain", after, digits))],
-    ...(practice.isOn ? [["Practice", make("span", {}, practice.score)]] : []),
+    ...score,
   ]);
 }
 
 /** A weight's gradient from the dual graph, beside the slope between two nearby errors. */
 function showCheck(weight, model, values) {
   const { h, high, low, noise, slope } = model.finiteDifference(weight);
-  const [gradient, name] = [values[weight.gradient], weight.name];
+  const [gradient, name, f] = [values[weight.gradient], weight.name, model.data.objective];
   const agree = Math.abs(gradient - slope) <= 1e-4 * Math.abs(slope) + noise;
   const sentence = agree
     ? `✓ They agree: moving ${name} by h = ${figure(h)} each way finds the dual graph's slope.`
-    : "✗ They differ: the error has a kink or no value here, or a BAction is wrong.";
-  fillCard({ phase: "check", title: `Is ∂E/∂${name} right?`, sentence }, [
+    : `✗ They differ: ${f} has a kink or no value here, or a BAction is wrong.`;
+  const remark = whyFaded(model.data, values, [weight.gradient]);
+  fillCard({ phase: "check", title: `Is ∂${f}/∂${name} right?`, sentence, remark }, [
     ["dual graph", stage(resultNode("gradient", gradient, 7))],
     [
       "finite difference",
-      stage(`(E(${name} + h) − E(${name} − h)) / 2h`),
+      stage(`(${f}(${name} + h) − ${f}(${name} − h)) / 2h`),
       stage(`(${figure(high, 12)} − ${figure(low, 12)}) / ${figure(2 * h)}`),
       stage(resultNode("gradient", slope, 7)),
     ],

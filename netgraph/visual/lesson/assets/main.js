@@ -38,6 +38,7 @@ class Player {
     const check = (weight) => this.check(weight);
     this.panel = new Panel(this.model, () => this.show(), check, options, signal);
     this.connect(on);
+    setText(byId("objective"), data.objective);
 
     const { from } = options;
     // A page that acts on single elements needs them in sight.
@@ -106,6 +107,7 @@ class Player {
     for (const button of byId("phases").children) {
       const first = route.steps.findIndex(({ phase }) => phase === button.dataset.phase);
       button.disabled = first < 0;
+      button.hidden = first < 0 && !model.data.loss;
       on(button, "click", stopping(() => this.goTo(first)));
     }
     const slider = byId("position");
@@ -150,7 +152,8 @@ class Player {
   showControls(stop, phase) {
     const { route, practice } = this;
     for (const button of byId("phases").children) button.ariaCurrent = button.dataset.phase === phase;
-    let next = stop.place === this.last ? "Apply ↻" : "Next →";
+    const again = this.model.data.loss ? "Apply ↻" : "Again ↻";
+    let next = stop.place === this.last ? again : "Next →";
     if (practice.current) next = "Show";
     setText(byId("next"), this.checked ? "Return" : next);
     const [number, count] = [route.stops.indexOf(stop), route.stops.length - 1];
@@ -201,7 +204,7 @@ class Player {
     if (this.checked) this.goTo(this.place);
     else if (this.practice.current) this.practice.giveUp();
     else if (this.place < this.last) this.goTo(this.current.place + 1);
-    else if (this.model.applyWalk()) {
+    else if (!this.model.data.loss || this.model.applyWalk()) {
       this.practice.newPass();
       this.goTo(1);
     } else {
@@ -264,7 +267,7 @@ class Player {
 
   /** Training shows a whole pass, so Practice has none. */
   train() {
-    if (this.practice.isOn) return;
+    if (this.practice.isOn || !this.model.data.loss) return;
     this.model.train();
     this.goTo(this.last);
   }

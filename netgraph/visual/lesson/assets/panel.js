@@ -23,7 +23,7 @@ class Panel {
     this.bind(byId("rate"), () => model.rate, write, { restarts: false, mustBePositive: true });
     if (data.X.length) {
       data.inputs.forEach((name, k) => this.addExample(name, "X", k));
-      data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
+      if (data.loss) data.outputs.forEach((name, k) => this.addExample(`target ${name}`, "Y", k));
     }
     byId("example").classList.toggle("long", [...data.X, ...data.Y].flat().some(isLarge));
     byId("weights").append(
@@ -31,8 +31,10 @@ class Panel {
     );
     for (const weight of data.weights) this.addWeight(weight, check);
 
-    const rows = data.X.length;
-    byId("row").append(...data.X.map((_, k) => new Option(`row ${k + 1} of ${rows}`)));
+    byId("training").classList.toggle("no-targets", !data.loss);
+    byId("weights").parentNode.hidden = !data.weights.length;
+    const [rows, example] = [data.X.length, data.timeSteps ? "sequence" : "row"];
+    byId("row").append(...data.X.map((_, k) => new Option(`${example} ${k + 1} of ${rows}`)));
     byId("plotted").append(...data.outputs.map((name) => new Option(name)));
     byId("row").hidden = rows < 2;
     byId("fit-box").hidden = rows + model.unseen.X.length < 2 && !options.onPlot;
@@ -126,6 +128,7 @@ class Panel {
     this.refusal = "";
     byId("veil").hidden = !isVeiled;
     byId("results").hidden = isVeiled;
+    if (!data.loss) return;
 
     // The model has a new `mean` after every edit and every training step.
     const output = byId("plotted").selectedIndex;
@@ -147,7 +150,7 @@ class Panel {
     ];
     const percent = (rows) => `${figure(Math.round(1000 * model.accuracy(rows)) / 10)}%`;
     const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
-    const label = `${X.length > 1 ? "Mean " : ""}${model.data.objective ?? "E"} after ${steps}: `;
+    const label = `${X.length > 1 ? "Mean " : ""}${model.data.objective} after ${steps}: `;
     const isShown = !isVeiled && X.length > 0;
     const error = isShown ? scores(figure(errors.at(-1)), () => figure(unseenErrors.at(-1))) : ["?"];
     byId("progress").replaceChildren(label, ...error);

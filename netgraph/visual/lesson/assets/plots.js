@@ -122,7 +122,7 @@ function plotSlice(model, weight, gradient) {
   const xRange = [value - reach, value + reach];
   const points = spaced(xRange, 100).map((w) => [w, model.errorWith({ [weight.slot]: w })]);
   const yRange = extent(points.map(([, y]) => y), 0.15);
-  const yTicks = ticks(yRange).filter(([level]) => level >= 0);
+  const yTicks = ticks(yRange).filter(([level]) => level >= 0 || points.some(([, y]) => y < 0));
   const plot = new Plot(byId("slice"), xRange, yRange, { yTicks, xName: weight.name });
   plot.line(points, COLOURS.ink);
   plot.line(xRange.map((w) => [w, error + gradient * (w - value)]), COLOURS.gradient);
