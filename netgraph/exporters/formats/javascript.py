@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from netgraph.exporters.printer import Dialect
 from netgraph.exporters.terms import Terms
-from netgraph.tape import Tape
+from netgraph.tape import Op, Tape
 from netgraph.tape.notation import Row, Spelling
 
 
@@ -25,11 +25,11 @@ def javascript_definitions(functions: Iterable[str]) -> str:
 def javascript_function(tape: Tape, arguments: Mapping[str, int], results: Sequence[int]) -> str:
     """Return an arrow function that gives the results as an array. No user's text is in it.
 
-    Its arguments are arrays of the given lengths, which hold the tape's inputs in order.
+    Its arguments are arrays of the given lengths, which hold the tape's parameters by slot, and
+    then its inputs.
 
     Examples
     --------
-    >>> from netgraph.tape import Op
     >>> tape = Tape()
     >>> print(javascript_function(tape, {"x": 1}, [tape.apply(Op.EXP, tape.input())]))
     (x) => {
@@ -38,6 +38,9 @@ def javascript_function(tape: Tape, arguments: Mapping[str, int], results: Seque
     """
     terms = Terms(tape, results)
     cells = [f"{array}[{number}]" for array, count in arguments.items() for number in range(count)]
+    # A removed parameter leaves an empty slot, which has a cell but is not on the tape.
+    first = {Op.PARAMETER: 0, Op.INPUT: len(cells) - tape.input_count}
+    cells = [cells[first[entry[0]] + int(entry[1])] for entry in tape.nodes if entry[0] in first]
     symbols = terms.wishes(cells, [""] * len(results), lambda _: "")
     symbols |= {place: f"v{place}" for place in terms.parts}
     statements = list(_JavaScript().statements(terms, symbols))
