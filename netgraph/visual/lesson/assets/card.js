@@ -17,9 +17,8 @@ function fillCard({ phase, title, sentence, remark }, rows) {
   const lines = byId("lines");
   lines.replaceChildren(...rows.flatMap(([name, ...stages]) =>
     [make("div", { className: "name" }, name), make("div", {}, ...stages)]));
-  lines.classList.toggle("many", rows.length > MANY_LINES);
   const words = byId("words");
-  for (const size of [1.4, 1.25, 1.1, 1, 0.9, 0.8]) {
+  for (const size of [1.4, 1.25, 1.15, 1, 0.9, 0.8]) {
     words.style.setProperty("--size", `${size}rem`);
     if (words.scrollHeight <= words.clientHeight) break;
   }
@@ -27,8 +26,6 @@ function fillCard({ phase, title, sentence, remark }, rows) {
   if (asked) words.scrollTop += asked.bottom + 4 - words.getBoundingClientRect().bottom;
   else words.scrollTop = 0;
 }
-
-const MANY_LINES = 4;
 
 function openingWords({ loss, objective, timeSteps }) {
   const unrolled = timeSteps ? "The network is unrolled: one copy for each time step. " : "";
@@ -47,14 +44,11 @@ function openingWords({ loss, objective, timeSteps }) {
 function showStep(step, { data, program }, values, practice) {
   const places = step.lines.map(({ result }) => result.at);
   const remark = practice.withheld.length ? "" : whyFaded(data, values, places);
-  fillCard({ ...step, remark }, step.lines.map((line, number) => {
+  fillCard({ ...step, remark }, step.lines.map((line) => {
     const [rule, result] = [plainest(line.rule, values, program), line.result];
     const [value, turn] = [values[result.at], practice.withheld.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
-    // In a long list, a rule that comes again is given in numbers only.
-    const isRepeat = step.lines.length > MANY_LINES && turn !== 0 && isWorked(line)
-      && line.rule.function === step.lines[number - 1]?.rule?.function;
-    if (rule?.parts.length > 1 && !isRepeat) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
+    if (rule?.parts.length > 1) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
     const digits = isWorked(line) ? digitsFor(rule, values, value, program) : 4;
     // A closed neuron's weights are not in the graph, so its question has to give them.
     const isHinted = turn === 0 && (practice.current.isHinted ||= step.isClosed);

@@ -1,6 +1,7 @@
 // One diagram, of elements or of neurons: its live numbers, and what is lit.
 
 const LINE = 12; // The height of a line of numbers, in a diagram's units.
+const TERM_LEAD = 60;
 const ARC_WIDTHS = [0.5, 4];
 const ARC_COLOURS = { positive: "#0b5c9ccc", negative: "#f0a030cc" };
 
@@ -15,12 +16,26 @@ function boxOf(node) {
   return { x, y, width, height };
 }
 
-const haloAround = ({ x, y, width, height }) =>
-  svgNode("rect", { class: "halo", x: x - 6, y: y - 4, width: width + 12, height: height + 8, rx: 9 });
+const haloAround = ({ x, y, width, height }) => svgNode("rect", {
+  class: "halo", x: x - 6, y: y - 4, width: width + 12, height: height + 8, rx: 9,
+});
+
+/** Where a term is written: on its arc, shortly before that meets the first of the junctions. */
+function termPlace(path, junctions) {
+  const meets = ({ x, y }) =>
+    junctions.some((box) => Math.hypot(box.x + box.width / 2 - x, box.y + box.height / 2 - y) < 7);
+  const length = path.getTotalLength();
+  let along = 0;
+  while (along < length && !meets(path.getPointAtLength(along))) along += 10;
+  const { x, y } = path.getPointAtLength(Math.max(along - TERM_LEAD, 0));
+  // Beside a short arc there is no room, so its term goes below the junction.
+  return along < TERM_LEAD ? { x: x - 6, y: y + 2 * LINE } : { x: x - 4, y: y - 3 };
+}
 
 class Picture {
   /** Each unit is a node, which stands for `elements` and shows the signal of the one at `exit`. */
-  constructor(view, frame, { source, units, weighted = [], numberSize }, elements, onClick) {
+  constructor(view, frame, kit, elements, onClick) {
+    const { [view]: source, units, weighted = [], numberSize } = kit;
     Object.assign(this, { view, elements, weighted, numberSize });
     frame.innerHTML = source; // The library's own SVG, whose labels it has escaped.
     this.svg = frame.firstElementChild;
@@ -76,7 +91,8 @@ class Picture {
       node.classList.remove("flowing", "junction", "active");
     }
     const arcs = step.arcs.map(([head, place]) => this.part(`a${head}-${place}`));
-    const junctions = !isForward && !step.isClosed && isBranchPoint(step) ? this.junctionsOn(arcs) : [];
+    const adds = !isForward && !step.isClosed && isBranchPoint(step);
+    const junctions = adds ? this.junctionsOn(arcs) : [];
     this.lit = junctions.map(boxOf);
     this.showTerms(junctions.length ? arcs : [], step, spell);
     for (const node of junctions) node.classList.add("junction", "active");
@@ -115,15 +131,19 @@ class Picture {
     return circles.filter(isOnArc).map((circle) => circle.closest(".node"));
   }
 
-  /** Write each term of a branch point's sum where its arc sets out. */
+  /** Write each term of a branch point's sum on its arc. */
   showTerms(arcs, { lines }, spell) {
     this.terms.replaceChildren(...arcs.map((arc, k) => {
       const { at } = lines[0].rule.given.at(k - arcs.length); // A direct term has no arc.
-      const { x, y } = arc.querySelector("path").getPointAtLength(0);
-      const text = svgNode("text", { class: "number dual term", x: x - 4, y: y + LINE + 2 });
+      const place = termPlace(arc.querySelector("path"), this.lit);
+      const text = svgNode("text", { class: "number dual term", ...place });
       text.textContent = spell(at);
       return text;
     }));
+  }
+
+  termBoxes() {
+    return [...this.terms.children].map(boxOf);
   }
 
   /** Between neurons, an arc's width and colour show its weight. */

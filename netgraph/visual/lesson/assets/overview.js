@@ -1,4 +1,4 @@
-// A small map of the whole graph, which marks the step and the part in sight. Pressing it goes there.
+// A small map of the whole graph, with the step and the part in sight. A press goes there.
 
 class Overview {
   constructor(viewport, on) {
@@ -23,25 +23,28 @@ class Overview {
     const [picture, frame] = [viewport.pictures[viewport.leader], viewport.frames[viewport.leader]];
     if (canvas.hidden || !picture?.lit) return;
     const { scale, left, top } = this.placement();
+    const { width, height } = picture.size;
     const pen = freshPen(canvas);
     pen.transform(scale, 0, 0, scale, left, top);
     const sight = [frame.scrollLeft, frame.scrollTop, frame.clientWidth, frame.clientHeight]
-      .map((pixels) => pixels / viewport.scale);
-    Object.assign(pen, { fillStyle: "#dcebf8", strokeStyle: COLOURS.signal, lineWidth: 1.5 / scale });
+      .map((pixels, k) => Math.min(pixels / viewport.scale, k % 2 ? height : width));
+    Object.assign(pen, { fillStyle: "#dcebf8", strokeStyle: COLOURS.signal, lineWidth: 1 / scale });
     pen.fillRect(...sight);
     pen.strokeRect(...sight);
 
     pen.translate(picture.origin.e, picture.origin.f);
     if (!this.wires.has(picture)) {
-      this.wires.set(picture, new Path2D(picture.arcs.map((arc) => arc.getAttribute("d")).join("")));
+      const courses = picture.arcs.map((arc) => arc.getAttribute("d"));
+      this.wires.set(picture, new Path2D(courses.join("")));
     }
-    Object.assign(pen, { strokeStyle: "#aab3bf", lineWidth: 0.5 / scale, fillStyle: COLOURS.muted });
+    Object.assign(pen, { strokeStyle: "#aab3bf", lineWidth: 0.5 / scale });
+    pen.fillStyle = COLOURS.muted;
     pen.stroke(this.wires.get(picture));
     for (const { box } of picture.marks) pen.fillRect(box.x, box.y, box.width, box.height);
     pen.fillStyle = COLOURS.dual;
     const more = 2 / scale;
-    for (const { x, y, width, height } of picture.lit) {
-      pen.fillRect(x - more, y - more, width + 2 * more, height + 2 * more);
+    for (const box of picture.lit) {
+      pen.fillRect(box.x - more, box.y - more, box.width + 2 * more, box.height + 2 * more);
     }
   }
 }

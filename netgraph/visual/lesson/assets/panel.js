@@ -145,15 +145,16 @@ class Panel {
     const { model } = this;
     const { errors, unseenErrors, unseen, X } = model;
     const scores = (training, heldOut) => [
+      unseen.X.length ? "training " : "",
       coloured("gradient", training),
-      ...(unseen.X.length ? [", unseen ", coloured("dual", heldOut())] : []),
+      ...(unseen.X.length ? [", unseen ", coloured("signal", heldOut())] : []),
     ];
     const percent = (rows) => `${figure(Math.round(1000 * model.accuracy(rows)) / 10)}%`;
     const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
     const label = `${X.length > 1 ? "Mean " : ""}${model.data.objective} after ${steps}: `;
     const isShown = !isVeiled && X.length > 0;
     const error = isShown ? scores(figure(errors.at(-1)), () => figure(unseenErrors.at(-1))) : ["?"];
-    byId("progress").replaceChildren(label, ...error);
+    byId("progress").replaceChildren(label, unseen.X.length ? "\n" : "", ...error);
     byId("accuracy").hidden = !(isShown && model.classifies);
     if (byId("accuracy").hidden) return;
     byId("accuracy").replaceChildren("Accuracy: ", ...scores(percent(model), () => percent(unseen)));

@@ -109,8 +109,8 @@ function plotErrors(errors, unseenErrors) {
   const xRange = [-0.02 * span, 1.03 * span];
   const yTicks = ticks(yRange, 1).map(([power]) => [power, figure(10 ** power)]);
   const plot = new Plot(byId("curve"), xRange, yRange, { yTicks, xName: "step" });
-  plot.line(unseen, COLOURS.dual);
-  if (unseen.length) plot.ring(unseen.at(-1), COLOURS.dual, 0.3);
+  plot.line(unseen, COLOURS.signal);
+  if (unseen.length) plot.ring(unseen.at(-1), COLOURS.signal, 0.3);
   plot.line(points, COLOURS.gradient);
   plot.dot(points.at(-1), COLOURS.gradient);
 }

@@ -3,11 +3,17 @@
 /** Whether a line has arithmetic in it, and does not just pass a number on. */
 const isWorked = ({ rule }) => rule?.parts.length > 1 && rule.parts.some((part) => part.length);
 
+const MOST_LINES = 4; // A neuron with more to say takes several stops, so that they stay large.
 const NEURON_WORDS = {
   forward: "The neuron's elements act in turn, from its inputs to its output.",
-  backward: "The dual signal runs back through the neuron, and leaves its gradients.",
+  backward: "The dual signal passes back through the neuron.",
+  gradients: "A gradient follows from the dual that reaches it.",
   update: "Each of its weights takes a small step against its gradient.",
 };
+
+const isGradient = ({ result }) => result.kind === "gradient";
+const belongTogether = (lines) =>
+  lines.length <= MOST_LINES && new Set(lines.map(isGradient)).size < 2;
 
 class Route {
   /** `units` are the nodes of the picture of neurons. A neuron here is one of several elements. */
@@ -48,9 +54,14 @@ class Route {
     const runs = [];
     this.steps.forEach((step, place) => {
       const [neuron, run] = [this.neuronOf(step), runs.at(-1)];
-      const isClosed = neuron && !this.opened.has(neuron);
-      if (isClosed && run.neuron === neuron && run.phase === step.phase) run.place = place;
-      else runs.push({ ...step, neuron, isClosed, first: place, place });
+      const isClosed = Boolean(neuron) && !this.opened.has(neuron);
+      const lines = step.lines.filter((line) => !isClosed || !this.isTerm(step, line))
+        .map((line) => (isClosed ? this.rewritten(line, step, neuron) : line));
+      const goesOn = isClosed && run.neuron === neuron && run.phase === step.phase;
+      if (goesOn && belongTogether([...run.lines, ...lines])) {
+        run.place = place;
+        run.lines.push(...lines);
+      } else runs.push({ ...step, lines, neuron, isClosed, first: place, place });
     });
     this.stops = runs.map((run) => (run.isClosed ? this.summary(run) : run));
   }
@@ -60,16 +71,14 @@ class Route {
   }
 
   summary(run) {
-    const { neuron, phase, first, place } = run;
+    const { neuron, phase, first, place, lines } = run;
     const steps = this.steps.slice(first, place + 1);
-    const lines = steps.flatMap((step) => step.lines.filter((line) => !this.isTerm(step, line))
-      .map((line) => this.rewritten(line, step, neuron)));
-    const sentence = NEURON_WORDS[phase];
+    const topic = lines.some(isGradient) ? "gradients" : phase;
     const hasDelta = phase === "backward" && neuron.sum !== null;
     return {
       ...run,
-      title: `${neuron.title} · ${phase}`,
-      sentence: sentence + (hasDelta ? " δ is the dual signal at a neuron's sum." : ""),
+      title: `${neuron.title} · ${topic}`,
+      sentence: NEURON_WORDS[topic] + (hasDelta ? " δ is the dual at a neuron's sum." : ""),
       lines: lines.length ? lines : steps.at(-1).lines,
       elements: [...new Set(steps.flatMap(({ elements }) => elements))],
       arcs: steps.flatMap(({ arcs }) => arcs),

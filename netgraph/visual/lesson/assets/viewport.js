@@ -3,12 +3,16 @@
 const VIEWS = ["forward", "dual"];
 const ZOOM_STEP = 1.3;
 const LARGEST_NUMBER = 1.8; // In rem, unless the student zooms in.
-const FOLLOW_MARGIN = 34; // Room for the numbers around what is followed, in a diagram's units.
+const NUMBER_ROOM = 34; // Around what is followed, in a diagram's units.
 
-function boxAround(boxes) {
-  const [x, y] = ["x", "y"].map((side) => Math.min(...boxes.map((box) => box[side])));
-  const width = Math.max(...boxes.map((box) => box.x + box.width)) - x;
-  return { x, y, width, height: Math.max(...boxes.map((box) => box.y + box.height)) - y };
+/** Along one axis, the middle of the first set of boxes that fits in the room, or of the last. */
+function middleOf(sets, start, length, room) {
+  const spans = sets.map((boxes) => [
+    Math.min(...boxes.map((box) => box[start])),
+    Math.max(...boxes.map((box) => box[start] + box[length])),
+  ]);
+  const [low, high] = spans.find(([a, b]) => b - a + NUMBER_ROOM <= room) ?? spans.at(-1);
+  return (low + high) / 2;
 }
 
 class Viewport {
@@ -36,10 +40,10 @@ class Viewport {
     if (detail === this.detail) return;
     const single = (_, number) => ({ id: `e${number}`, elements: [number], exit: number });
     const kit = detail === "neurons"
-      ? { ...this.graphs.neurons, numberSize: 15 }
+      ? { ...this.graphs.neurons, numberSize: 14 }
       : { ...this.graphs, units: this.elements.map(single), numberSize: 12 };
     this.made[detail] ??= VIEWS.map((view, k) =>
-      new Picture(view, this.frames[k], { ...kit, source: kit[view] }, this.elements, this.onClick));
+      new Picture(view, this.frames[k], kit, this.elements, this.onClick));
     Object.assign(this, { detail, pictures: this.made[detail] });
     this.pictures.forEach(({ svg }, k) => this.frames[k].replaceChildren(svg));
     byId("graphs").dataset.detail = detail;
@@ -50,7 +54,8 @@ class Viewport {
   arrange() {
     const [graphs, { size, numberSize }] = [byId("graphs"), this.pictures[0]];
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    const least = parseFloat(getComputedStyle(graphs).getPropertyValue("--least-number")) * rem;
+    const [leastWhole, least] = ["--least-whole", "--least-number"]
+      .map((name) => getComputedStyle(graphs).getPropertyValue(name) * rem);
     const fitWhen = (beside) => {
       graphs.classList.toggle("beside", beside);
       const [width, height] = ["offsetWidth", "offsetHeight"]
@@ -59,7 +64,9 @@ class Viewport {
     };
     const beside = graphs.offsetWidth > 36 * rem && fitWhen(true) > fitWhen(false);
     this.whole = Math.min(fitWhen(beside), LARGEST_NUMBER * rem);
-    this.height = this.zoom === "whole" ? this.whole : Math.max(this.whole, this.zoom ?? least);
+    const isLegible = this.whole >= leastWhole;
+    const zoom = this.zoom ?? (isLegible ? "whole" : least);
+    this.height = zoom === "whole" ? this.whole : Math.max(this.whole, zoom);
     this.scale = this.height / numberSize;
     for (const { svg } of this.pictures) {
       svg.style.width = `${size.width * this.scale}px`;
@@ -67,8 +74,8 @@ class Viewport {
     }
     const isWhole = this.height <= this.whole;
     byId("zoom-out").disabled = byId("overview").hidden = isWhole;
-    byId("zoom").disabled = isWhole && this.whole >= least;
-    byId("zoom").textContent = isWhole && this.whole < least ? "Follow" : "Show all";
+    byId("zoom").disabled = isWhole && isLegible;
+    byId("zoom").textContent = isWhole && !isLegible ? "Follow" : "Show all";
     this.isFresh = true;
   }
 
@@ -108,13 +115,12 @@ class Viewport {
       .filter(({ unit }) => unit.elements.some((k) => numbers.includes(k))).map(({ box }) => box);
     const lit = picture.lit.length ? picture.lit : [picture.marks[0].box];
     const own = [...lit, ...boxesOf(step.elements)];
-    const ends = [...own, ...boxesOf(step.arcs.map(([head]) => head))];
-    const around = isBranchPoint(step) ? ends : [...own, ...boxesOf(step.neuron?.elements ?? [])];
-    const fits = ({ width, height }) => (width + 2 * FOLLOW_MARGIN) * this.scale <= frame.clientWidth
-      && (height + 1.2 * FOLLOW_MARGIN) * this.scale <= frame.clientHeight;
-    const { x, y, width, height } = [around, own].map(boxAround).find(fits) ?? own.at(-1);
-    const { e, f } = picture.origin;
-    this.centreOn(x + e + width / 2, y + f + height / 2, this.isFresh ? "instant" : "auto");
+    const near = isBranchPoint(step) ? picture.termBoxes() : boxesOf(step.neuron?.elements ?? []);
+    const around = [...own, ...near];
+    const sets = [picture.marks.map(({ box }) => box), around, own, own.slice(-1)];
+    const x = middleOf(sets, "x", "width", frame.clientWidth / this.scale - NUMBER_ROOM);
+    const y = middleOf(sets, "y", "height", frame.clientHeight / this.scale) - LINE / 2;
+    this.centreOn(x + picture.origin.e, y + picture.origin.f, this.isFresh ? "instant" : "auto");
     this.isFresh = false;
   }
 
