@@ -48,7 +48,7 @@ function showStep(step, { data, program }, values, practice) {
     const [rule, result] = [plainest(line.rule, values, program), line.result];
     const [value, turn] = [values[result.at], practice.withheld.indexOf(result.at)];
     const row = [coloured(result.kind, result.symbol)];
-    if (rule?.parts.length > 1) row.push(stage(ruleNode(rule, ({ symbol }) => symbol)));
+    if (rule?.parts.length > 1) row.push(stage(ruleNode(abridged(rule), ({ symbol }) => symbol)));
     const digits = isWorked(line) ? digitsFor(rule, values, value, program) : 4;
     // A closed neuron's weights are not in the graph, so its question has to give them.
     const isHinted = turn === 0 && (practice.current.isHinted ||= step.isClosed);
@@ -70,11 +70,12 @@ function showOutcome(step, model, values, practice) {
   if (!data.loss) {
     const slopes = data.slopes.map(({ symbol, at, kind }) =>
       [coloured(kind, symbol), stage(resultNode(kind, values[at], 4))]);
-    const sentence = "One way back has found all of these slopes. Change a number, and they follow.";
+    const sentence = "One way back has found all these slopes. Change a number, and they follow.";
     fillCard({ ...step, sentence, remark }, [...slopes, ...score]);
     return;
   }
-  const moved = Object.fromEntries(data.weights.map(({ slot, updated }) => [slot, values[updated]]));
+  const moved = {};
+  for (const { slot, updated } of data.weights) moved[slot] = values[updated];
   const [before, after] = [values[data.error], model.errorWith(moved)];
   let verdict = after < before ? "The new weights lower the error" : "The error stays as it is";
   if (!(after <= before)) verdict = "The step overshoots, so a smaller rate would do better";

@@ -4,7 +4,8 @@ const CLASS_COLOURS = [
   [58, 135, 200], [240, 150, 40], [60, 165, 95], [200, 70, 150], [125, 95, 70], [130, 110, 215],
 ];
 const classColour = (number) => CLASS_COLOURS[number % CLASS_COLOURS.length];
-const tinted = (full, share) => `rgb(${full.map((level) => Math.round(255 + (level - 255) * share))})`;
+const tinted = (full, share) =>
+  `rgb(${full.map((level) => Math.round(255 + (level - 255) * share))})`;
 
 /** From blue through white to orange, as a value goes through a range. */
 function shade(value, [low, high]) {
@@ -30,7 +31,7 @@ function paintSurface(plot, ranges, colourAt) {
   plot.pen.drawImage(cells.canvas, ...plot.box);
 }
 
-// Each kind of fit paints its background. It returns the plot, its title, and a row's place and colour.
+// Each kind of fit paints a background, and returns it with a title and a row's place and colour.
 
 function planeOf({ data }, rows, colourAt) {
   const ranges = [0, 1].map((k) => extent(rows.map(({ x }) => x[k]), 0.12));
@@ -61,7 +62,9 @@ function valueFit(model, rows, output) {
   const xName = isCurve ? data.inputs[0] : name;
   const plot = new Plot(byId("fit"), xRange, extent(targets, 0.25), { xName });
   plot.line(spaced(xRange, 160).map((x) => [x, isCurve ? predict([x]) : x]), COLOURS.signal);
-  const title = isCurve ? `Line: ${name}. Dots: targets` : `Targets against ${name}. Line: no error`;
+  const title = isCurve
+    ? `Line: ${name}. Dots: targets`
+    : `Targets against ${name}. Line: no error`;
   return { plot, place, colour: () => COLOURS.ink, title: [title] };
 }
 
@@ -92,7 +95,8 @@ function plotFit(model, output) {
   const { X, Y, unseen } = model;
   const targets = [...Y, ...unseen.Y];
   const rows = [...X, ...unseen.X].map((x, number) => ({ x, y: targets[number], number }));
-  const { plot, place, colour, title } = (model.classifies ? classFit : valueFit)(model, rows, output);
+  const fit = model.classifies ? classFit : valueFit;
+  const { plot, place, colour, title } = fit(model, rows, output);
   const [points, size] = [rows.map(place), rows.length > 60 ? 0.26 : 0.42];
   for (const row of rows.slice(X.length)) plot.ring(points[row.number], colour(row), size);
   for (const row of rows.slice(0, X.length)) {

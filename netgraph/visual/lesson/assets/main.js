@@ -151,7 +151,9 @@ class Player {
 
   showControls(stop, phase) {
     const { route, practice } = this;
-    for (const button of byId("phases").children) button.ariaCurrent = button.dataset.phase === phase;
+    for (const button of byId("phases").children) {
+      button.ariaCurrent = button.dataset.phase === phase;
+    }
     const again = this.model.data.loss ? "Apply ↻" : "Again ↻";
     let next = stop.place === this.last ? again : "Next →";
     if (practice.current) next = "Show";

@@ -148,6 +148,6 @@ class Model {
     // Near a kink even small steps rise now and then, so only a lack of progress is reported.
     const isStuck = errors.at(-1) > errors.at(-1 - OVERSHOOT_MEMORY) * (1 - 1e-6);
     const isRecent = overshotAt > errors.length - OVERSHOOT_MEMORY;
-    return isStuck && isRecent ? "The error goes up and down: the steps overshoot. Lower the rate." : "";
+    return isStuck && isRecent ? "The error goes up and down. Lower the rate." : "";
   }
 }

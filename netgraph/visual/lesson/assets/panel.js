@@ -153,10 +153,12 @@ class Panel {
     const steps = `${errors.length - 1} step${errors.length === 2 ? "" : "s"}`;
     const label = `${X.length > 1 ? "Mean " : ""}${model.data.objective} after ${steps}: `;
     const isShown = !isVeiled && X.length > 0;
-    const error = isShown ? scores(figure(errors.at(-1)), () => figure(unseenErrors.at(-1))) : ["?"];
+    const latest = (curve) => figure(curve.at(-1));
+    const error = isShown ? scores(latest(errors), () => latest(unseenErrors)) : ["?"];
     byId("progress").replaceChildren(label, unseen.X.length ? "\n" : "", ...error);
     byId("accuracy").hidden = !(isShown && model.classifies);
     if (byId("accuracy").hidden) return;
-    byId("accuracy").replaceChildren("Accuracy: ", ...scores(percent(model), () => percent(unseen)));
+    const accuracies = scores(percent(model), () => percent(unseen));
+    byId("accuracy").replaceChildren("Accuracy: ", ...accuracies);
   }
 }

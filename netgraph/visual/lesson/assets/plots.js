@@ -118,7 +118,8 @@ function plotErrors(errors, unseenErrors) {
 /** The error along one weight, with the tangent that the dual graph gives. */
 function plotSlice(model, weight, gradient) {
   const [value, error] = [model.parameters[weight.slot], model.errorWith({})];
-  const reach = Math.min(Math.max(Math.abs(value), 1), Math.abs((3 * error) / gradient) || Infinity);
+  const steepReach = Math.abs((3 * error) / gradient) || Infinity;
+  const reach = Math.min(Math.max(Math.abs(value), 1), steepReach);
   const xRange = [value - reach, value + reach];
   const points = spaced(xRange, 100).map((w) => [w, model.errorWith({ [weight.slot]: w })]);
   const yRange = extent(points.map(([, y]) => y), 0.15);

@@ -1,5 +1,6 @@
 // Numbers as text, and text as page elements. Names are only ever set as text, never as markup.
 
+const MOST_TERMS = 5;
 const byId = (id) => document.getElementById(id);
 
 function make(tag, properties = {}, ...children) {
@@ -35,7 +36,8 @@ const coloured = (kind, text) => make("span", { className: kind }, text);
 
 /** A rule's result, where `read(at)` gives each number. A quantity may have a rule of its own. */
 function outcomeOf(rule, read, program) {
-  const given = rule.given.map((part) => (part.rule ? outcomeOf(part.rule, read, program) : read(part.at)));
+  const given = rule.given.map(({ rule: own, at }) =>
+    (own ? outcomeOf(own, read, program) : read(at)));
   return program.rules[rule.function](given)[0];
 }
 
@@ -54,8 +56,17 @@ function digitsFor(rule, values, result, program) {
   return 4;
 }
 
+const isSum = ({ parts }) => parts.every((text, k) => k % 2 || /^( \+ (… \+ )?)?$/.test(text));
+
+/** A long sum as a teacher writes it: its first term, dots, and its last two. */
+function abridged(rule) {
+  const { parts } = rule;
+  const isLong = isSum(rule) && (parts.length - 1) / 2 > MOST_TERMS;
+  return isLong ? { ...rule, parts: [...parts.slice(0, 2), " + … + ", ...parts.slice(-4)] } : rule;
+}
+
 /** Lay out a rule. `spell` gives the text of a quantity; ⟪ and ⟫ enclose an exponent. */
-function ruleNode(rule, spell) {
+function ruleNode(rule, spell, isFirst = true) {
   const open = [make("span")];
   rule.parts.forEach((part, place) => {
     if (typeof part === "number") {
@@ -64,14 +75,15 @@ function ruleNode(rule, spell) {
         quantity = quantity.rule.given[quantity.rule.parts[1]];
       }
       if (quantity.rule) {
-        const isSum = rule.parts.every((text, k) => k % 2 || ["", " + "].includes(text));
-        const inner = ruleNode(quantity.rule, spell);
-        open.at(-1).append(...(isSum ? [inner] : ["(", inner, ")"]));
+        const isBare = isSum(rule);
+        const inner = ruleNode(quantity.rule, spell, !isBare || (isFirst && place === 1));
+        open.at(-1).append(...(isBare ? [inner] : ["(", inner, ")"]));
         return;
       }
       const text = spell(quantity);
       const isBase = rule.parts[place + 1].startsWith("⟪");
-      const leads = /(\(|⟪|, )$/.test(rule.parts[place - 1]) || (place === 1 && !rule.parts[0]);
+      const opens = isFirst && place === 1 && !rule.parts[0];
+      const leads = opens || /(\(|⟪|, )$/.test(rule.parts[place - 1]);
       const needsBrackets = text.startsWith("−") ? isBase || !leads : isBase && /\de/.test(text);
       const isPhrase = text.includes(" ") && rule.parts.length > 3;
       open.at(-1).append(coloured(quantity.kind, needsBrackets || isPhrase ? `(${text})` : text));

@@ -23,8 +23,9 @@ class Viewport {
     this.overview = new Overview(this, on);
     for (const frame of this.frames) {
       on(frame, "scroll", () => this.overview.draw());
-      on(frame, "pointermove", ({ buttons, pointerType, movementX, movementY }) => {
+      on(frame, "pointermove", ({ target, buttons, pointerType, movementX, movementY }) => {
         if (buttons !== 1 || pointerType !== "mouse") return; // A finger scrolls by itself.
+        if (target === frame || target.closest(".element")) return; // A scrollbar, or a click.
         this.scrollTo(frame.scrollLeft - movementX, frame.scrollTop - movementY);
       });
       on(frame, "wheel", (event) => {
