@@ -17,7 +17,7 @@ TAUGHT = {
     "8_delay": "-0.9803 by hand, and -0.9803 by net.gradient",
     "9_classification": "Predicted: cold cold mild mild hot hot",
     "10_vanishing_gradients": "0.2244 0.0502 0.0110 0.0022",
-    "11_dual_of_the_dual": "is 18 by the dual of the dual, and 6x is 18",
+    "11_dual_of_the_dual": "-0.4794 by the dual of the dual, and −sin x = -0.4794",
 }
 
 

@@ -19,7 +19,7 @@ from netgraph.graph.losses import LossLike
 from netgraph.network import Network
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.bundle import bundle_of, starting_rate
-from netgraph.visual.lesson.pictures import picture
+from netgraph.visual.lesson.pictures import pair_of
 from netgraph.visual.lesson.problem import MAX_ROWS, Problem
 from netgraph.visual.lesson.worksheet.sheet import sheet
 from netgraph.visual.lettering import printable
@@ -152,12 +152,13 @@ def lesson(
         raise ValueError(f"a lesson takes 1 to {MAX_ROWS:,} rows, not 0")
     rate = starting_rate(problem, rate)
     title = printable(title or "Backpropagation, step by step")
+    pair = pair_of(problem.net)
     page = jinja2.Template(_asset("lesson.html"), autoescape=True).render(
         title=title,
         style=STYLE,
         body=BODY,
         scripts=SCRIPTS,
-        **bundle_of(problem, rate),
+        **bundle_of(problem, rate, drawn=pair),
     )
     as_now = replace(problem, net=problem.net.copy())  # The worksheet may be made after training.
-    return Lesson(page, picture(problem.net, "forward"), partial(sheet, as_now, rate, title))
+    return Lesson(page, pair[0], partial(sheet, as_now, rate, title))

@@ -6,16 +6,11 @@ import html
 from typing import Any
 
 from netgraph.network import Network
-from netgraph.visual.diagram.drawing import draw, draw_pair
+from netgraph.visual.diagram.drawing import draw_pair
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.neurons import neuron_pictures
 
 Pair = tuple[Diagram, Diagram]
-
-
-def picture(net: Network, view: str) -> Diagram:
-    """Draw every element, with room for the page's numbers."""
-    return draw(net, view, detail="elements", numbers=None, legend=False, room=True)
 
 
 def pair_of(net: Network, previous: Diagram | None = None) -> Pair:

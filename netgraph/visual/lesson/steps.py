@@ -24,9 +24,9 @@ from netgraph.trace import Trace
 from netgraph.visual.diagram.naming import given_name
 from netgraph.visual.lesson import words
 from netgraph.visual.lesson.cast import Cast
+from netgraph.visual.lesson.error_steps import Objective
 from netgraph.visual.lesson.fading import Fading
 from netgraph.visual.lesson.ledger import Arc, Ledger, Line
-from netgraph.visual.lesson.objective import Objective
 from netgraph.visual.lesson.problem import Problem
 from netgraph.visual.lesson.rules import Quantity, Rule
 from netgraph.visual.lettering import typeset

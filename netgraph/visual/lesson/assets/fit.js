@@ -45,7 +45,9 @@ function planeOf({ data }, rows, colourAt) {
 
 function valueFit(model, rows, output) {
   const { data, program, parameters } = model;
-  const [name, predict] = [data.outputs[output], (x) => program.predict(parameters, x)[output]];
+  const isLogit = data.loss === "cross-entropy"; // Then it is the probability that meets the target.
+  const name = isLogit ? `p(${data.outputs[output]})` : data.outputs[output];
+  const predict = (x) => program[isLogit ? "probabilities" : "predict"](parameters, x)[output];
   const targets = rows.map(({ y }) => y[output]);
   const levels = extent(targets);
   if (data.inputs.length === 2) {

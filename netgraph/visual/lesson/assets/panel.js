@@ -33,8 +33,9 @@ class Panel {
 
     byId("training").classList.toggle("no-targets", !data.loss);
     byId("weights").parentNode.hidden = !data.weights.length;
-    const [rows, example] = [data.X.length, data.timeSteps ? "sequence" : "row"];
-    byId("row").append(...data.X.map((_, k) => new Option(`${example} ${k + 1} of ${rows}`)));
+    const rows = data.X.length;
+    const rowName = (number) => (data.timeSteps ? `sequence ${number}` : `row ${number} of ${rows}`);
+    byId("row").append(...data.X.map((_, k) => new Option(rowName(k + 1))));
     byId("plotted").append(...data.outputs.map((name) => new Option(name)));
     byId("row").hidden = rows < 2;
     byId("fit-box").hidden = rows + model.unseen.X.length < 2 && !options.onPlot;
