@@ -17,7 +17,7 @@ function nextMove() {
     return ends > 1 ? "Add a Neuron to join the loose ends, or another Layer."
       : "Add an Output to finish, or more elements before it.";
   }
-  if (!lesson) return `It cannot train yet: ${whyNoLesson}.`;
+  if (!lesson) return whyNoLesson;
   if (names && bench.isSelectionOwn) {
     return `Drag from ${names.at(-1)} to another element to wire them, or add one after it.`;
   }

@@ -1,5 +1,8 @@
 // The workbench itself: the state that Python sent, the selection, and the lesson's player.
 
+// After these, the old rate and zoom would not suit, and training begins again.
+const FRESH_STARTS = ["start", "formula", "dataset", "columns", "loss", "upload"];
+
 const bench = {
   state: null,
   player: null,
@@ -69,20 +72,27 @@ const bench = {
   },
 };
 
-function showState(state, isOwn) {
+/** `cause` is the action of this tab that led to the state, if there was one. */
+function showState(state, cause) {
   const isFirst = !bench.state;
   bench.state = state;
   // Places of wires shift with an edit, so only elements stay selected.
-  const kept = (bench.selection.names ?? []).filter(elementNamed);
-  const isNew = isOwn && elementNamed(state.selected) && !kept.includes(state.selected);
+  const isFresh = FRESH_STARTS.includes(cause);
+  const kept = isFresh ? [] : (bench.selection.names ?? []).filter(elementNamed);
+  const isNew = cause && elementNamed(state.selected) && !kept.includes(state.selected);
   const names = isNew ? [state.selected] : kept;
   bench.selection = names.length ? { names } : {};
   bench.board.draw(state);
-  mountPlayer(state.lesson);
+  document.body.classList.toggle("untrainable", !state.lesson);
+  byId("step-mode").disabled = !state.lesson;
+  if (isFresh || !state.lesson) dropPlayer();
+  if (state.lesson) mountPlayer(state.lesson);
+  else setMode("build");
   showPalette();
   showData();
   showSaved(state.saved, state);
   bench.select(bench.selection, bench.isSelectionOwn && !isNew);
+  if (isFirst) keepRate();
   if (isFirst && !state.elements.length && !state.canUndo) showWelcome();
 }
 
@@ -92,21 +102,25 @@ function showSaved(sentence, { canUndo, canRedo }) {
   byId("redo").disabled = !canRedo;
 }
 
-function mountPlayer(lesson) {
-  const from = bench.player ?? undefined;
-  document.body.classList.toggle("untrainable", !lesson);
-  byId("step-mode").disabled = !lesson;
-  if (!lesson) {
-    from?.destroy();
-    bench.player = null;
-    setMode("build");
-    return;
+function dropPlayer() {
+  bench.player?.destroy();
+  Object.assign(bench, { player: null, hasTrained: false });
+}
+
+/** The rate is the page's and not the network's, so the tab keeps it over a reload. */
+function keepRate() {
+  const rate = sessionStorage.getItem("rate");
+  if (rate && bench.player) {
+    byId("rate").value = rate;
+    byId("rate").dispatchEvent(new Event("input"));
   }
-  // A rate that the student has not changed follows the network.
-  if (from && from.model.rate === from.model.data.rate) from.model.rate = lesson.data.rate;
+  onpagehide = () => sessionStorage.setItem("rate", bench.player?.model.rate ?? "");
+}
+
+function mountPlayer(lesson) {
   const program = Function(`"use strict"; return (${lesson.program});`)();
   bench.player = mountLesson({ ...lesson, program }, {
-    from,
+    from: bench.player,
     keys: () => document.body.dataset.mode === "step" && !document.querySelector("dialog[open]"),
     onPlot: usePen,
     onWeights(parameters) {

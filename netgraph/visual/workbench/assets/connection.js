@@ -40,16 +40,16 @@ class Connection {
     return this.request("edit", {}, { method: "POST", headers, body, keepalive });
   }
 
-  adopt(state, isOwn) {
+  adopt(state, cause = null) {
     Object.assign(this, { revision: state.revision, weights: null });
-    if (!isOwn) this.foreignStates++;
-    this.on.state(state, isOwn);
+    if (!cause) this.foreignStates++;
+    this.on.state(state, cause);
   }
 
   async refuse(response) {
     const error = `The workbench could not do that (${response.status} ${response.statusText}).`;
     const answer = await response.json().catch(() => ({ error }));
-    if (response.status === 409) this.adopt(answer.state, false);
+    if (response.status === 409) this.adopt(answer.state);
     this.on.refusal(response.status === 409 ? { error: CONFLICT } : answer);
   }
 
@@ -59,7 +59,7 @@ class Connection {
       const response = await this.request("state", isFirst ? {} : { revision: this.revision });
       if (response?.status !== 200) return;
       const hadChanges = this.weights !== null;
-      this.adopt(await response.json(), false);
+      this.adopt(await response.json());
       if (hadChanges) this.on.refusal({ error: CONFLICT });
     });
   }
@@ -96,17 +96,18 @@ class Connection {
     });
   }
 
-  change(request) {
-    return this.afterSaving(request, async (response) => this.adopt(await response.json(), true));
+  change(cause, request) {
+    return this.afterSaving(request, async (response) => this.adopt(await response.json(), cause));
   }
 
   edit(edit) {
-    return this.change(() => this.post(edit));
+    return this.change(edit.action, () => this.post(edit));
   }
 
   upload(kind, file) {
     const query = () => ({ revision: this.revision, kind, name: file.name });
-    return this.change(() => this.request("upload", query(), { method: "POST", body: file }));
+    const options = { method: "POST", body: file };
+    return this.change("upload", () => this.request("upload", query(), options));
   }
 
   download(name) {

@@ -36,7 +36,7 @@ function showData() {
     canPlacePoints() && row(...penControls(data, lesson.data.inputs)),
     canPlacePoints() && pen.tool !== "choose" && typedPoint(data, lesson.data.inputs),
   );
-  byId("untrainable").textContent = lesson ? "" : `It cannot train yet: ${whyNoLesson}.`;
+  byId("untrainable").textContent = lesson ? "" : whyNoLesson;
 }
 
 function columnControls({ columns, inputs, targets, standardise }) {
