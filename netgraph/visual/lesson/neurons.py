@@ -34,7 +34,7 @@ def neuron_pictures(net: Network) -> dict[str, Any] | None:
 def _svg(net: Network, view: str) -> str:
     svg = draw(net, view, detail="neurons", numbers=None, legend=False, room=True).svg()
     # An arc's tooltip is its weight, which the page goes on to change.
-    return re.sub(r'(class="edge">\s*<g [^>]*><a) xlink:title="[^"]*"', r"\1", svg)
+    return re.sub(r'(class="edge">\s*(?:<g [^>]*>\s*)?<a) xlink:title="[^"]*"', r"\1", svg)
 
 
 def _described(unit: Unit, name: str, numbers: dict[TNetElement, int]) -> dict[str, Any]:

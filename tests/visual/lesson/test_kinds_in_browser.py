@@ -4,12 +4,9 @@ import numpy as np
 import pytest
 import scipy.special
 from test_kinds_of_lesson import cell, pets
-from test_lesson_browser import browser, visit  # noqa: F401
 
 import netgraph as ng
 from netgraph_models import build_sigma_pi
-
-# ruff: noqa: F811
 
 
 def go_to(page, title):

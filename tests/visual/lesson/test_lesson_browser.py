@@ -1,7 +1,5 @@
 """The lesson in real Chromium, used as a student would use it. Its numbers are Python's."""
 
-import shutil
-
 import numpy as np
 import pytest
 import scipy.special
@@ -10,37 +8,6 @@ from support import Wave, examples, random_network, walked_duals
 import netgraph as ng
 from netgraph_models import build_hrbf, build_perceptron
 from netgraph_models.topologies.scaling import Scaling, in_user_units
-
-OFFLINE = "--disable-background-networking --disable-component-update --disable-sync --disable-quic"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    sync_playwright = pytest.importorskip("playwright.sync_api").sync_playwright
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("there is no chromium on PATH")
-    with sync_playwright() as playwright:
-        flags = [*OFFLINE.split(), "--no-first-run"]
-        yield playwright.chromium.launch(executable_path=chromium, args=flags)
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Open a page. The test fails if it logs anything, or asks for another file."""
-    page, complaints = browser.new_page(reduced_motion="reduce"), []
-    page.set_default_timeout(20_000)
-    page.on("console", lambda message: complaints.append(message.text))
-    page.on("pageerror", lambda error: complaints.append(error.stack))
-    page.on("request", lambda r: r.is_navigation_request() or complaints.append(r.url))
-
-    def visit(text):
-        (path := tmp_path / "lesson.html").write_text(getattr(text, "html", text), "utf-8")
-        page.goto(path.as_uri())
-        return page
-
-    yield visit
-    page.close()
-    assert complaints == []
 
 
 def neuron():

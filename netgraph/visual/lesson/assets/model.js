@@ -84,9 +84,11 @@ class Model {
   train() {
     const [before, ...gradient] = this.mean;
     const moved = this.descend(gradient);
-    // A step down the mean gradient can raise the mean error only by being too long.
-    const rounding = 1e-6 * Math.abs(before) + 1e-12 * Math.abs(this.errors[0]);
-    if (this.mean[0] > before + rounding) this.overshotAt = this.errors.length;
+    // A step that fails to bring the fall that its slope promised was too long.
+    const promised = this.rate * Math.hypot(...gradient) ** 2;
+    const slight = 1e-3 * Math.abs(before) + 1e-12 * Math.abs(this.errors[0]);
+    const hasFallen = before - this.mean[0] > 1e-6 * promised;
+    if (promised > slight && !hasFallen) this.overshotAt = this.errors.length;
     return moved;
   }
 
@@ -148,6 +150,6 @@ class Model {
     // Near a kink even small steps rise now and then, so only a lack of progress is reported.
     const isStuck = errors.at(-1) > errors.at(-1 - OVERSHOOT_MEMORY) * (1 - 1e-6);
     const isRecent = overshotAt > errors.length - OVERSHOOT_MEMORY;
-    return isStuck && isRecent ? "The error goes up and down. Lower the rate." : "";
+    return isStuck && isRecent ? "The steps swing to and fro. Lower the rate." : "";
   }
 }

@@ -78,7 +78,7 @@ class Panel {
     };
     const refresh = () => {
       const value = spell(read());
-      if (typedNumber(box.value) !== Number(value)) box.value = value;
+      if (box.value !== value) box.value = value;
       box.ariaInvalid = false;
       before = undefined;
     };
