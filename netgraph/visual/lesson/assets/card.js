@@ -53,7 +53,9 @@ function showStep(step, { data, program }, values, practice) {
     // A closed neuron's weights are not in the graph, so its question has to give them.
     const isHinted = turn === 0 && (practice.current.isHinted ||= step.isClosed);
     if (isWorked(line) && (turn < 0 || isHinted)) {
-      row.push(stage(ruleNode(rule, ({ at }) => figure(values[at], digits))));
+      // A question needs every term. Otherwise, opening the neuron shows the rest.
+      const written = step.isClosed && turn < 0 ? abridged(rule) : rule;
+      row.push(stage(ruleNode(written, ({ at }) => figure(values[at], digits))));
     }
     if (turn >= 0) return [...row, turn ? stage("?") : practice.question(line, rule, values)];
     const verdict = practice.isOn ? practice.record(result.at, values).verdict : "";

@@ -3,7 +3,7 @@
 const LINE = 12; // The height of a line of numbers, in a diagram's units.
 const TERM_LEAD = 60;
 const ARC_WIDTHS = [0.5, 4];
-const ARC_COLOURS = { positive: "#0b5c9ccc", negative: "#f0a030cc" };
+const ARC_COLOURS = { positive: "#0b5c9c", negative: "#f0a030" };
 
 function svgNode(tag, attributes) {
   const node = document.createElementNS("http://www.w3.org/2000/svg", tag);

@@ -5,12 +5,14 @@ const ZOOM_STEP = 1.3;
 const LARGEST_NUMBER = 1.8; // In rem, unless the student zooms in.
 const NUMBER_ROOM = 34; // Around what is followed, in a diagram's units.
 
+const spanOf = (boxes, start, length) => [
+  Math.min(...boxes.map((box) => box[start])),
+  Math.max(...boxes.map((box) => box[start] + box[length])),
+];
+
 /** Along one axis, the middle of the first set of boxes that fits in the room, or of the last. */
 function middleOf(sets, start, length, room) {
-  const spans = sets.map((boxes) => [
-    Math.min(...boxes.map((box) => box[start])),
-    Math.max(...boxes.map((box) => box[start] + box[length])),
-  ]);
+  const spans = sets.map((boxes) => spanOf(boxes, start, length));
   const [low, high] = spans.find(([a, b]) => b - a + NUMBER_ROOM <= room) ?? spans.at(-1);
   return (low + high) / 2;
 }
@@ -53,18 +55,23 @@ class Viewport {
 
   /** Put the graphs one above the other or side by side, whichever shows more of them. */
   arrange() {
-    const [graphs, { size, numberSize }] = [byId("graphs"), this.pictures[0]];
+    const [graphs, { size, numberSize, marks }] = [byId("graphs"), this.pictures[0]];
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
     const [leastWhole, least] = ["--least-whole", "--least-number"]
       .map((name) => getComputedStyle(graphs).getPropertyValue(name) * rem);
-    const fitWhen = (beside) => {
+    const fitWhen = (beside, part) => {
       graphs.classList.toggle("beside", beside);
       const [width, height] = ["offsetWidth", "offsetHeight"]
         .map((side) => Math.max(Math.min(...this.frames.map((frame) => frame[side])) - 2, 1));
-      return numberSize * Math.min(width / size.width, height / size.height);
+      return numberSize * Math.min(width / part.width, height / part.height);
     };
-    const beside = graphs.offsetWidth > 36 * rem && fitWhen(true) > fitWhen(false);
-    this.whole = Math.min(fitWhen(beside), LARGEST_NUMBER * rem);
+    // The nodes decide, since it is no loss to cut off the boxes around them.
+    const [width, height] = [["x", "width"], ["y", "height"]]
+      .map((axis) => spanOf(marks.map(({ box }) => box), ...axis))
+      .map(([low, high]) => high - low + NUMBER_ROOM);
+    const beside = graphs.offsetWidth > 36 * rem
+      && fitWhen(true, { width, height }) > fitWhen(false, { width, height });
+    this.whole = Math.min(fitWhen(beside, size), LARGEST_NUMBER * rem);
     const isLegible = this.whole >= leastWhole;
     const zoom = this.zoom ?? (isLegible ? "whole" : least);
     this.height = zoom === "whole" ? this.whole : Math.max(this.whole, zoom);
