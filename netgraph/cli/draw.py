@@ -21,7 +21,10 @@ def draw(
     output: Annotated[
         Path,
         option(
-            "-o", "--output", metavar="FILE", help=".svg, .png, .pdf or .dot. Default: network.svg."
+            "-o",
+            "--output",
+            metavar="FILE",
+            help=".svg, .png, .pdf, .dot or .tex. Default: network.svg.",
         ),
     ] = Path("network.svg"),
     view: Annotated[

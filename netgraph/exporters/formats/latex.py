@@ -13,6 +13,7 @@ from netgraph.tape.notation import PRODUCT, Row, Spelling
 
 _WIDTH = 90  # Characters of source that fill about a line of print.
 _NAME = r"\netgraphname"  # Chooses between a name as typed and its stand-in.
+NAME_CHOICE = rf"\providecommand{{{_NAME}}}[2]{{#2}}"
 _GREEK = {letter: greek_name(letter) for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΥΦΨΩ"}
 _ESCAPES = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
@@ -88,7 +89,7 @@ def _symbol(identifier: str) -> str:
     return ("\\" + stem if len(stem) > 1 else stem) + (f"_{{{index}}}" if index else "")
 
 
-def _text(name: str) -> str:
+def as_text(name: str, font: str = "texttt") -> str:
     """Set a name as text. One that needs other fonts is also given as typed."""
     name = unicodedata.normalize("NFC", "".join(c if c.isprintable() else " " for c in name))
     pieces: list[str] = []
@@ -102,7 +103,7 @@ def _text(name: str) -> str:
         else:
             pieces.append(shown)
     plain, typed = (
-        r"\texttt{{{}}}".format(re.sub("-(?=-)", "-{}", "".join(parts)))
+        r"\{}{{{}}}".format(font, re.sub("-(?=-)", "-{}", "".join(parts)))
         for parts in (pieces, (_ESCAPES.get(c, c) for c in name))
     )
     return plain if is_faithful else rf"{_NAME}{{{typed}}}{{{plain}}}"
@@ -151,7 +152,7 @@ def latex_source(listing: Listing) -> str:
         for symbol, expression in dialect.statements(listing.terms, symbols)
     ]
     notes = [
-        f"${_symbol(word)}$ is {_text(name)}." for word, name in listing.renamed(identifiers)
+        f"${_symbol(word)}$ is {as_text(name)}." for word, name in listing.renamed(identifiers)
     ] + [
         f"${symbols[held]}$ is ${dialect.number(value)}$ at the first step, "
         f"and then the ${symbols[following]}$ of the step before."
@@ -165,7 +166,7 @@ def latex_source(listing: Listing) -> str:
         r"\begin{align*}",
         " \\\\\n".join(rows),
         r"\end{align*}}",
-        *[rf"\providecommand{{{_NAME}}}[2]{{#2}}"] * any(_NAME in note for note in notes),
+        *[NAME_CHOICE] * any(_NAME in note for note in notes),
         *notes,
     ]
     return "\n".join(lines) + "\n"

@@ -31,7 +31,7 @@ _BACKWARD = {"duals", "gradients", "shares"}  # These come from the backward pas
 _MOST_DIGITS = 17  # They tell any two floats apart.
 
 MAX_NODES, MAX_ARCS = 1_000, 4_000  # Past these, a forced detail is refused.
-_READABLE = {"elements": (80, 160), "neurons": (200, 1_200)}  # Past these, "auto" folds further.
+_READABLE = {"elements": (80, 160), "neurons": (200, 250)}  # Past these, "auto" folds further.
 _READABLE_SIZE = {"elements": (2_200, 1_100), "neurons": (2_600, 2_400)}  # In points.
 _HEADINGS = {"forward": "Forward graph", "dual": "Dual graph"}
 _HEADING, _TITLE, _GAP = 26, 32, 30

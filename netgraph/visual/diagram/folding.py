@@ -170,7 +170,7 @@ def _sketch(net: Graph, detail: str, keys: Keys) -> Sketch:
             if isinstance(owner, Group):
                 frames, name, folded = owner.path[:-1], owner.name, owner
             if kind == GroupKind.SCALING:
-                frames = tuple(group for group in frames if group.kind != kind)
+                frames = tuple(takewhile(lambda group: group.kind != GroupKind.SCALING, frames))
             units[key] = Unit(f"{kind[0]}{number}", kind, [], frames, name, folded)
         unit_of[element] = units[key]
         units[key].elements.append(element)

@@ -106,12 +106,12 @@ FIXED_SIZES = {"summator": 30, "multiplier": 40, "divider": 48, "delay": 30}
 # The share of a shape's width that its text may use, and the margin that the text needs there.
 # A slant grows with the width, and a tip takes the same from either side of centred text.
 _TEXT_ROOM = {
-    "right": (1, 28),
+    "right": (0.96, 26),
     "slanted": (0.7, 10),
     "trapezium": (0.7, 8),
-    "hexagon": (0.8, 8),
+    "hexagon": (0.7, 4),
     "ellipse": (0.9, 18),
-    "box": (1, 22),
+    "box": (0.96, 20),
     "stack": (0.94, 24),
 }
 _SLOPED = "converter", "multiplier", "divider", "selector", "other"  # Their gains vary.
@@ -141,7 +141,7 @@ class Glyph:
     def size(self) -> tuple[int, int]:
         if self.kind in FIXED_SIZES:
             return FIXED_SIZES[self.kind], FIXED_SIZES[self.kind]
-        share, margin = _TEXT_ROOM.get(STYLES[self.kind].shape, (1, 18))
+        share, margin = _TEXT_ROOM.get(STYLES[self.kind].shape, (0.94, 16))
         width = math.ceil((text_width(self.text, SYMBOL_SIZE) + margin) / share)
         lines = self.text.count("\n")
         height = 24 + 17 * lines + 12 * (self.kind == "layer")
@@ -170,7 +170,8 @@ class Labeller:
             glyph = Glyph("layer", self._summary(unit))
         elif unit.kind == GroupKind.SCALING:
             last = [symbol_of(e) for e in unit.elements if isinstance(e, Converter)][-1:]
-            glyph = Glyph(GroupKind.SCALING, ", ".join(["scale", *last]), column_name(unit))
+            lines = column_name(unit), ", ".join(["scale", *last])
+            glyph = Glyph(GroupKind.SCALING, "\n".join(filter(None, lines)))
         elif unit.kind == GroupKind.GAIN and unit.group:
             glyph = self.gain(unit.group)
         elif unit.kind == GroupKind.SOFTMAX:

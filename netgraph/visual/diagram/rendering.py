@@ -16,9 +16,10 @@ from netgraph.atomic import write_atomically
 from netgraph.visual.diagram.canvas import Canvas
 from netgraph.visual.diagram.writers.dot import as_dot
 from netgraph.visual.diagram.writers.svg import as_svg
+from netgraph.visual.diagram.writers.tikz import as_tikz
 from netgraph.visual.layout.continuity import Memory
 
-FORMATS = ("svg", "png", "pdf", "dot")
+FORMATS = ("svg", "png", "pdf", "dot", "tex")
 _DPI, _MAX_PIXELS, _MAX_SIDE = 144, 25e6, 30_000
 _PREVIEW_DPI, _PREVIEW_PIXELS = 96, 2e6  # A notebook stores it beside the SVG.
 _RUN_THE_CELL = "Run the cell, or trust the notebook, to see the sharp drawing."
@@ -66,13 +67,15 @@ class Diagram:
         return text.replace('<g id="', f'<g id="{self._id_prefix}')
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a ``.svg``, ``.png``, ``.pdf`` or ``.dot`` file, and return its path."""
+        """Write a ``.svg``, ``.png``, ``.pdf``, ``.dot`` or TikZ ``.tex`` file. Return its path."""
         suffix = Path(path).suffix.lower()[1:]
         if suffix not in FORMATS:
             choices = ", ".join(f".{known}" for known in FORMATS)
             raise ValueError(f"cannot tell the format of {os.fspath(path)!r}; end it in {choices}")
         if suffix == "dot":
             return write_atomically(path, self.dot.source)
+        if suffix == "tex":
+            return write_atomically(path, as_tikz(self.svg()))
         return write_atomically(path, self.svg() if suffix == "svg" else self._render(suffix))
 
     def preview(self, caption: str = "") -> bytes:
