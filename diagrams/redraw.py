@@ -91,6 +91,13 @@ def gallery() -> dict[str, Diagram]:
         "derivative": ng.draw(derivative()),
         "custom": ng.draw(custom(), "both"),
         "recurrent": ng.draw(recurrent(), "both", numbers=False),
+        "focus": ng.draw(
+            patterned(build_perceptron([2, 2, 1])),
+            digits=2,
+            highlight=["x1", "n1.1"],
+            fold=["n1.2", "layer 2"],
+        ),
+        "weights": ng.draw(patterned(build_perceptron([2, 3, 2])), detail="neurons"),
         "neurons": ng.draw(patterned(build_perceptron([2, 7, 7, 2]))),
         "layers": ng.draw(build_perceptron([20, 60, 60, 3])),
         "classes": ng.draw_classes(only_built_in=True),

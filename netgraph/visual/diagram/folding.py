@@ -75,12 +75,12 @@ class Sketch(NamedTuple):
 
 def as_elements(net: Graph, fold_blocks: bool, fold: Collection[Group] = ()) -> Sketch:
     """One unit for each element, or else for each gain, softmax and column's scaling."""
-    return _folding(net, "elements", _block_keys(net) if fold_blocks else {}, fold)
+    return _folding(net, "elements", _block_keys(net, fold) if fold_blocks else {}, fold)
 
 
 def as_neurons(net: Graph, fold: Collection[Group] = ()) -> Sketch:
     """One unit for each neuron, whether it is a group or only looks like one."""
-    keys = _block_keys(net)
+    keys = _block_keys(net, fold)
     for element in net.elements:
         if element not in keys and (group := element.enclosing(GroupKind.NEURON)):
             keys[element] = "neuron", group
@@ -137,18 +137,19 @@ def _fed(element: TNetElement) -> list[TNetElement]:
     return [consumer for consumer in element.Next if not is_tap(element, consumer)]
 
 
-def _block_keys(net: Graph) -> Keys:
+def _block_keys(net: Graph, fold: Collection[Group]) -> Keys:
     """Fold what the library built as one thing."""
-    keys = _scaling_keys(net)
+    keys = _scaling_keys(net, fold)
     for group in net.groups.values():
         if group.kind in (GroupKind.GAIN, GroupKind.SOFTMAX):
             keys |= dict.fromkeys(group.elements, (group.kind, group))
     return keys
 
 
-def _scaling_keys(net: Graph) -> Keys:
+def _scaling_keys(net: Graph, fold: Collection[Group]) -> Keys:
     """Give one key to each run of scaling that sends a single signal: that of one column."""
     scaling = {e for e in net.elements if e.enclosing(GroupKind.SCALING)}
+    scaling -= {element for group in fold for element in group.elements}
     last: dict[TNetElement, TNetElement] = {}
     for element in filter(scaling.__contains__, reversed(net.elements)):
         ends = {last.get(consumer) for consumer in element.Next}

@@ -109,8 +109,10 @@ class Panel:
                 wire.head.entries[wire] = entries[link]
             if width := max(text_width(self._note(view, link), NOTE_SIZE) for view in numbers):
                 # Numbers on arcs that cross need room to stand apart.
-                clear = 20 if self.buses else 44 + 2 * width * bool(link.synapse)
-                wire.head.lead = max(wire.head.lead, width + clear)
+                clear = 20 if self.buses else 44 + 3 * width * bool(link.synapse)
+                around = [] if self.buses else wire.head.ancestry  # They cross outside its frames.
+                for cell in {wire.head, *around} - {*wire.tail.ancestry[:-1]}:
+                    cell.lead = max(cell.lead, width + clear)
         memory, wiring = memory or Memory(), self._wiring()
         self.boxes = lay_out(self.root, list(self.wires.values()), self.buses, memory.start(wiring))
         heights = {name: y for box in self.boxes for name, y in box.heights.items()}

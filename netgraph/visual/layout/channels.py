@@ -147,7 +147,8 @@ def _untangled(buses: list[_Bus]) -> list[_Bus]:
         return crossed + 100 * in_line
 
     placed: list[_Bus] = []
-    for bus in buses:
+    # Those that turn back go in last: at one end they are sure to be in line with none.
+    for bus in sorted(buses, key=lambda bus: not (stubs[bus, True] and stubs[bus, False])):
         changes = (crossings(other, bus) - crossings(bus, other) for other in placed)
         costs = list(accumulate(changes, initial=0))
         placed.insert(min(reversed(range(len(costs))), key=costs.__getitem__), bus)

@@ -91,15 +91,13 @@ class Rows:
         y.append(-math.fsum(ties) / (len(ties) or 1))
         for _ in range(200):
             largest = 0.0
-            for row, way in ((row, way) for row in range(ground) for way in (1, -1)):
-                pushed = self._touching(row, way)
+            for row in range(ground):
+                way = 1 if math.fsum([y[b] + rest - y[row] for b, rest in springs[row]]) > 0 else -1
+                pushed, free = self._touching(row, way)
                 pulls = [
                     y[b] + rest - y[a] for a in pushed for b, rest in springs[a] if b not in pushed
                 ]
-                gaps = [
-                    g for a in pushed for b, g in self._slack(a, way).items() if b not in pushed
-                ]
-                step = min([way * math.fsum(pulls) / len(pulls), *gaps]) if pulls else 0.0
+                step = min(way * math.fsum(pulls) / len(pulls), free) if pulls else 0.0
                 if step > 0:
                     for moved in pushed:
                         y[moved] += way * step
@@ -107,17 +105,22 @@ class Rows:
                 effort += len(pushed) + len(pulls)
                 if effort > _EFFORT:
                     return
-            if largest < 0.01:
+            if largest < 0.05:
                 return
 
-    def _touching(self, row: int, way: int) -> set[int]:
-        pushed, queue = {row}, [row]
+    def _touching(self, row: int, way: int) -> tuple[set[int], float]:
+        """Return the rows that a row pushes, and how far they can go before they touch another."""
+        pushed, queue, gaps, y = {row}, [row], [], self.y
         for current in queue:
-            for other, gap in self._slack(current, way).items():
-                if gap < 1e-6 and other not in pushed:
+            for other, least in self.clear[way][current].items():
+                if other in pushed:
+                    continue
+                if (gap := way * (y[other] - y[current]) - least) < 1e-6:
                     pushed.add(other)
                     queue.append(other)
-        return pushed
+                else:
+                    gaps.append((gap, other))
+        return pushed, min([gap for gap, other in gaps if other not in pushed], default=math.inf)
 
     def snap(self, hops: Sequence[Hop]) -> None:
         """Make each nearly level hop level, or else clearly not: a small step looks like a slip."""

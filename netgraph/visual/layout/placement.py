@@ -140,10 +140,11 @@ class _Plan:
         return count
 
     def _lane(self, leg: _Leg, alone: bool, column: int, side: int = 0, half: float = 7.0) -> Pin:
-        wire, half = leg.wire, half if self.buses or side or wire.head.lead else 3.5
+        wire, half = leg.wire, half if self.buses or side or leg.wire.head.lead else 3.5
         key = wire if alone else wire.signal, column, side
         if key not in self.lanes:
-            name = wire.name if alone else (wire.tail.name, wire.port), side, half
+            along = column - (leg.tail.column if leg.tail else 0)
+            name = wire.name if alone else (wire.tail.name, wire.port), along, side
             self.lanes[key] = Lane(up=half, down=half, name=name, column=column, side=side)
         return Pin(self.lanes[key])
 

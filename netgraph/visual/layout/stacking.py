@@ -12,6 +12,7 @@ from netgraph.visual.layout.boxes import Cell, Hop, Lane, Pin
 from netgraph.visual.layout.heights import Rows, distance
 
 _SWEEPS = 6
+_NEARLY_LEVEL = 30.0
 
 
 def stack(columns: list[list[Cell]], hops: Sequence[Hop], buses: bool) -> None:
@@ -91,6 +92,12 @@ def _crossings(hops: Sequence[Hop]) -> int:
     return count
 
 
+def _would_drag(hop: Hop) -> bool:
+    """Whether levelling it could pull a cell far from its old height. Springs do that gently."""
+    old = [pin.cell.was + pin.offset for pin in hop.pins if pin.cell.was is not None]
+    return len(old) == 1 or (len(old) == 2 and abs(old[0] - old[1]) > _NEARLY_LEVEL)
+
+
 def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop]) -> list[Hop]:
     """Choose the hops to draw dead level: at most one each side of a cell, and none that cross."""
 
@@ -130,6 +137,8 @@ def _level_hops(columns: list[list[Cell]], hops: Sequence[Hop]) -> list[Hop]:
         *(h for h in hops if h not in off_centre),
         *landing,
     ]:
+        if _would_drag(hop):
+            continue
         left, right = (pin.cell for pin in hop.pins)
         pair, others = (index[left], index[right]), taken[hop.channel]
         at = bisect(others, pair)

@@ -1,6 +1,7 @@
 """The geometry of layouts, on the models and on random networks with groups and loops."""
 
 import random
+from collections import defaultdict
 from itertools import combinations, pairwise
 
 import pytest
@@ -13,7 +14,7 @@ from netgraph.visual.diagram.panel import Panel
 from netgraph_models import build_hrbf, build_perceptron, build_sigma_pi
 
 
-def tangle(seed, size=24):
+def tangle(seed, size=24, kind="group"):
     """Any wiring, in groups that nest and reopen at random, with loops through delays."""
     chance, net = random.Random(seed), ng.Network()
     signals = [net.input(f"x{k}") for k in range(chance.randint(1, 3))]
@@ -30,7 +31,7 @@ def tangle(seed, size=24):
         if outer > 2 or seed % 3 == 0:
             add()
             continue
-        with net.group(f"group {outer}"):
+        with net.group(f"group {outer}", kind):
             if inner > 1:
                 add()
             else:
@@ -50,10 +51,12 @@ NETWORKS = {
 }
 
 
-def panel_of(net, detail="elements"):
+def panel_of(net, detail="elements", memory=None):
     sketch = as_elements(net, False) if detail == "elements" else as_neurons(net)
     sketch = as_layers(net, sketch) if detail == "layers" else sketch
-    return Panel(net, sketch, {"forward": {"weights"}, "dual": {"weights"}}, room=False)
+    return Panel(
+        net, sketch, {"forward": {"weights"}, "dual": {"weights"}}, room=False, memory=memory
+    )
 
 
 def bounds(cell, inset=0.2):
@@ -73,10 +76,16 @@ def passes_through(a, b, box):
     return overlap((xs[0], ys[0], xs[1], ys[1]), box) and len(sides) == 2
 
 
+def remembered(detail="elements"):
+    """The heights of another network, whose elements have much the same names."""
+    return panel_of(tangle(1), detail).memory
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
 @pytest.mark.parametrize("detail", ["elements", "neurons", "layers"])
 @pytest.mark.parametrize("name", NETWORKS)
-def test_nothing_overlaps_and_no_wire_crosses_a_node(name, detail):
-    panel = panel_of(NETWORKS[name](), detail)
+def test_nothing_overlaps_and_no_wire_crosses_a_node(name, detail, is_edited):
+    panel = panel_of(NETWORKS[name](), detail, remembered(detail) if is_edited else None)
     for box in panel.boxes:
         left, top, right, bottom = bounds(box, 0)
         for child in map(bounds, box.children):
@@ -89,10 +98,12 @@ def test_nothing_overlaps_and_no_wire_crosses_a_node(name, detail):
                 assert not passes_through(a, b, bounds(cell, 2))
 
 
+@pytest.mark.parametrize("is_edited", [False, True])
 @pytest.mark.parametrize("name", NETWORKS)
-def test_wires_of_different_signals_never_run_along_each_other(name):
+def test_wires_of_different_signals_never_run_along_each_other(name, is_edited):
     stretches = []
-    for wire in panel_of(NETWORKS[name]()).wires.values():
+    panel = panel_of(NETWORKS[name](), memory=remembered() if is_edited else None)
+    for wire in panel.wires.values():
         for a, b in pairwise(corners(wire.points)):
             for along, across in (0, 1), (1, 0):
                 if abs(a[across] - b[across]) < 0.4:
@@ -113,6 +124,25 @@ def test_a_signal_that_branches_has_a_junction_and_no_other_has(name):
         assert marked == (len(unit.exits[-1].Next) > 1)
 
 
+@pytest.mark.parametrize("fold", [False, True])
+@pytest.mark.parametrize("detail", ["elements", "neurons"])
+@pytest.mark.parametrize("seed", range(40))
+def test_wires_that_meet_carry_one_signal(seed, detail, fold):
+    kinds = ["scaling", "layer", "softmax", "neuron"]
+    net = tangle(seed, kind=kinds[seed % 4])
+    groups = random.Random(seed).sample([*net.groups.values()], len(net.groups) // 2 * fold)
+    sketch = as_elements(net, True, groups) if detail == "elements" else as_neurons(net, groups)
+    panel = Panel(net, sketch, {"forward": set(), "dual": set()}, room=False)
+    signals = defaultdict(set)
+    for link, wire in panel.wires.items():
+        for point in [wire.points[0], *filter(panel.junctions.__contains__, wire.points)]:
+            signals[point].add(link.source)
+    assert all(len(sources) == 1 for sources in signals.values())
+    for unit in sketch.units:  # Else its dual signal would not be the sum of those that reach it.
+        if unit.kind == "scaling":
+            assert all({*e.Next} <= {*unit.elements} for e in unit.elements[:-1])
+
+
 @pytest.mark.parametrize("detail", ["elements", "neurons"])
 def test_groups_and_terminals_keep_their_natural_order(detail):
     panel = panel_of(build_sigma_pi(3, 12, 2), detail)
@@ -125,3 +155,8 @@ def test_groups_and_terminals_keep_their_natural_order(detail):
 def test_a_chain_is_one_straight_line():
     panel = panel_of(ng.from_formula("sin(2*tanh(3*x))"))
     assert len({y for wire in panel.wires.values() for _, y in wire.points}) == 1
+
+
+def test_a_title_keeps_clear_of_the_frame_inside():
+    for box in panel_of(build_sigma_pi(2, 2, 1)).boxes[1:]:
+        assert all(inner.y - box.y >= 25 for inner in box.children if hasattr(inner, "title"))
