@@ -6,7 +6,6 @@ import re
 
 from netgraph.elements import (
     Bias,
-    Delay,
     Input,
     Output,
     Power,
@@ -111,15 +110,16 @@ def group_title(group: Group) -> str:
 
 def column_name(scaling: Unit) -> str:
     """Return the name of the one input that a scaling starts from, or of the output it ends in."""
-    source = scaling.elements[-1]
-    if outputs := [consumer for consumer in source.Next if isinstance(consumer, Output)]:
-        return typeset(outputs[0].name)
-    while source.enclosing(GroupKind.SCALING):
-        signals = {earlier for earlier in source.Prev if not isinstance(earlier, Bias)}
-        if len(signals) != 1 or isinstance(source, Delay):
-            return ""
-        (source,) = signals
-    return typeset(source.name) if isinstance(source, Input) else ""
+    last = scaling.elements[-1]
+    ends: list[TNetElement] = [consumer for consumer in last.Next if isinstance(consumer, Output)][
+        :1
+    ]
+    reached = [last]
+    for element in reached:
+        if element.enclosing(GroupKind.SCALING):
+            reached += [source for source in dict.fromkeys(element.Prev) if source not in reached]
+    named = [*ends] or [element for element in reached if isinstance(element, Input)]
+    return typeset(named[0].name) if len(named) == 1 else ""
 
 
 def is_implied(element: TNetElement) -> bool:

@@ -45,6 +45,7 @@ POSITIVE, NEGATIVE = "#0b5c9c", "#f0a030"  # Dark and light, so that they differ
 FAINT = "70"  # A tap is a faint wire, so it does not show where it runs along a full one.
 HALO = "#ffe45e"
 _MOST_NUMBERED = 30  # Past so many arcs, their widths alone show the weights.
+_APART = 34  # Half the distance between nodes whose arcs bear numbers.
 _FRAMES = ("#f6f8fa", "#ffffff")
 _ROOM = 54, 14  # A line of nine digits.
 _PEN_WIDTHS = (150, 0.5, 4.0), (400, 0.4, 2.8), (math.inf, 0.25, 1.6)
@@ -107,12 +108,7 @@ class Panel:
         for link, wire in self.wires.items():
             if link in entries:
                 wire.head.entries[wire] = entries[link]
-            if width := max(text_width(self._note(view, link), NOTE_SIZE) for view in numbers):
-                # Numbers on arcs that cross need room to stand apart.
-                clear = 20 if self.buses else 44 + 3 * width * bool(link.synapse)
-                around = [] if self.buses else wire.head.ancestry  # They cross outside its frames.
-                for cell in {wire.head, *around} - {*wire.tail.ancestry[:-1]}:
-                    cell.lead = max(cell.lead, width + clear)
+            self._make_room_for_note(link)
         memory, wiring = memory or Memory(), self._wiring()
         self.boxes = lay_out(self.root, list(self.wires.values()), self.buses, memory.start(wiring))
         heights = {name: y for box in self.boxes for name, y in box.heights.items()}
@@ -127,6 +123,17 @@ class Panel:
     @property
     def size(self) -> Point:
         return self.root.width, self.root.down
+
+    def _make_room_for_note(self, link: Link) -> None:
+        wire = self.wires[link]
+        width = max(text_width(self._note(view, link), NOTE_SIZE) for view in self.numbers)
+        if width and link.synapse and not self.buses:  # Numbers on arcs that cross stand apart.
+            for cell in wire.tail, wire.head:
+                cell.up, cell.down = max(cell.up, _APART), max(cell.down, _APART)
+            for cell in {*wire.head.ancestry} - {*wire.tail.ancestry[:-1]}:
+                cell.lead = max(cell.lead, 44 + 4 * width)
+        elif width:
+            wire.head.lead = max(wire.head.lead, width + (20 if self.buses else 44))
 
     def _wiring(self) -> Hashable:
         cells = frozenset(tuple(c.name for c in cell.ancestry) for cell in self.cells.values())
@@ -271,7 +278,8 @@ class Panel:
         for end, inner, further in (0, 1, 2), (-1, -2, -3):
             # Start a curve at its node, and not at the edge of a frame just beside it.
             near = len(points) > 2 and abs(points[end][0] - points[inner][0]) < 50
-            if near and points[inner][0] != points[further][0]:
+            unit = link.tail if (end == 0) == (view == "forward") else link.head
+            if near and unit.frames and points[inner][0] != points[further][0]:
                 del points[inner]
         return ends, bezier(points, flowing=True), tip
 

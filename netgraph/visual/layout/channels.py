@@ -142,13 +142,12 @@ def _untangled(buses: list[_Bus]) -> list[_Bus]:
         crossed = sum(
             top < y < bottom for bus, side, (top, bottom) in sides for y in stubs[bus, side]
         )
-        # Two wires in one line are far worse than two that cross.
-        in_line = any(abs(a - b) < _NEAR for a in stubs[right, True] for b in stubs[left, False])
-        return crossed + 100 * in_line
+        # Two wires in one line are far worse than two that cross, and only an entry can dodge.
+        in_line = {a for a in stubs[right, True] for b in stubs[left, False] if abs(a - b) < _NEAR}
+        return crossed + 100 * bool(in_line) + 1_000 * bool(in_line - {right.entry})
 
     placed: list[_Bus] = []
-    # Those that turn back go in last: at one end they are sure to be in line with none.
-    for bus in sorted(buses, key=lambda bus: not (stubs[bus, True] and stubs[bus, False])):
+    for bus in buses:
         changes = (crossings(other, bus) - crossings(bus, other) for other in placed)
         costs = list(accumulate(changes, initial=0))
         placed.insert(min(reversed(range(len(costs))), key=costs.__getitem__), bus)
