@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 from netgraph.elements import (
     Bias,
@@ -111,14 +112,14 @@ def group_title(group: Group) -> str:
 def column_name(scaling: Unit) -> str:
     """Return the name of the one input that a scaling starts from, or of the output it ends in."""
     last = scaling.elements[-1]
-    ends: list[TNetElement] = [consumer for consumer in last.Next if isinstance(consumer, Output)][
-        :1
-    ]
+    ends = [consumer for consumer in last.Next if isinstance(consumer, Output)][:1]
     reached = [last]
     for element in reached:
         if element.enclosing(GroupKind.SCALING):
             reached += [source for source in dict.fromkeys(element.Prev) if source not in reached]
-    named = [*ends] or [element for element in reached if isinstance(element, Input)]
+    named: Sequence[TNetElement] = ends or [
+        element for element in reached if isinstance(element, Input)
+    ]
     return typeset(named[0].name) if len(named) == 1 else ""
 
 

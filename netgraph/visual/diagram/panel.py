@@ -237,8 +237,8 @@ class Panel:
             canvas.frame(f"halo-{view}-{unit.id}", corner, (width, height), "", **look)
         between = {(units[s], units[e]) for e in units for s in e.Prev if s in units}
         for link in self.wires:
-            joins = (link.tail, link.head) in between and link.source in (None, *units)
-            if joins or link.synapse in units:
+            starts_lit = link.source is None or link.source in units
+            if (starts_lit and (link.tail, link.head) in between) or link.synapse in units:
                 ends, curve, _ = self._curve(view, link)
                 canvas.wire(f"halo-{view}-{link.id}", ends, curve, None, color=HALO, penwidth="8")
 
