@@ -30,6 +30,12 @@ def _turn(X: Floats) -> Floats:
     return np.arctan2(X[:, 1], X[:, 0]) / (2 * np.pi) % 1
 
 
+def _corners(inputs: int, targets: int, classes: int) -> tuple[Floats, Floats]:
+    """Two rows to place points between. The plot spans its rows, so it then holds still."""
+    levels = [0, 1] if classes else [-1, 1]
+    return np.outer([-2, 2], np.ones(inputs)), np.outer(levels, np.ones(targets))
+
+
 GENERATED: dict[str, tuple[str, int, int, Callable[[Floats], Any] | None]] = {
     "step": ("A soft step", 1, 0, lambda X: np.tanh(2 * X[:, 0] - 1)),
     "wave": ("A wave", 1, 0, lambda X: np.sin(2 * X[:, 0])),
@@ -68,11 +74,13 @@ class Dataset:
         if id not in GENERATED or not 0 <= noise <= 1:
             raise ValueError(f"choose data from {', '.join(GENERATED)}, and noise from 0 to 1")
         name, width, classes, law = GENERATED[id]
-        random = np.random.default_rng(0)
-        X = random.uniform(-2, 2, (_ROWS if law else 0, width)).round(2)
-        jitter = random.normal(0, noise, X.shape)
-        Y = X[:, 0] if law is None else law(X + jitter) if classes else law(X) + jitter[:, 0]
         names = [f"x{k + 1}" for k in range(width)]
+        if law is None:
+            return cls(id, name, names, ["y"], *_corners(width, 1, classes), classes)
+        random = np.random.default_rng(0)
+        X = random.uniform(-2, 2, (_ROWS, width)).round(2)
+        jitter = random.normal(0, noise, X.shape)
+        Y = law(X + jitter) if classes else law(X) + jitter[:, 0]
         return cls(id, name, names, ["y"], X, np.round(Y * 1.0, 3)[:, None], classes)
 
     @classmethod
@@ -150,7 +158,8 @@ class Dataset:
 
     def cleared(self) -> Dataset:
         id = "class-points" if self.classes else "points"
-        return replace(self, id=id, name=GENERATED[id][0], X=self.X[:0], Y=self.Y[:0])
+        X, Y = _corners(len(self.inputs), len(self.targets), self.classes)
+        return replace(self, id=id, name=GENERATED[id][0], X=X, Y=Y)
 
     def described(self) -> dict[str, Any]:
         return asdict(self)

@@ -14,7 +14,8 @@ _SCRIPTS = "controls connection board dragging palette inspector examples advice
 
 def editor_page() -> str:
     """Return the whole page, with every style and script inside it."""
-    return jinja2.Template(_asset("editor.html")).render(
+    template: jinja2.Template = jinja2.Template(_asset("editor.html"))
+    return template.render(
         styles=[STYLE, _asset("editor.css")],
         lesson=BODY,
         lesson_scripts=SCRIPTS,

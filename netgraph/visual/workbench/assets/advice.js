@@ -1,13 +1,15 @@
 // What the page says: the next move, and why a move was refused.
 
 function nextMove() {
-  const { elements, lesson, whyNoLesson, data, loss } = bench.state;
+  const { elements, lesson, whyNoLesson, loss } = bench.state;
   const { names, wire } = bench.selection;
   const count = (kind) => elements.filter((element) => element.class === kind).length;
   const read = new Set(elements.flatMap(({ sources }) => sources));
   const loose = elements.findLast((element, k) => !read.has(k) && element.class !== "Output");
   if (bench.isWiring) return `Now pick the element that ${names[0]} should feed. Esc cancels.`;
   if (wire) return "Pick an element above to insert it on this wire, or cut the wire below.";
+  const unfed = elements.find((element) => element.class === "Delay" && !element.sources.length);
+  if (unfed) return `Drag to ${unfed.name} from the element whose last signal it should hold.`;
   if (!count("Input")) return "Press Input, above, once for each number that the network reads.";
   if (!count("Output") && count("Input") === elements.length) {
     return "Add another Input if you need one, then a Neuron or a Layer.";
@@ -22,10 +24,12 @@ function nextMove() {
     return `Drag from ${names.at(-1)} to another element to wire them, or add one after it.`;
   }
   if (loose) return `${loose.name} feeds nothing yet. Drag from it to a neuron or a summator.`;
-  if (!data.rows) return "Click on the plot under Training to place points, or choose other data.";
+  if (pen.tool === "add" && canPlacePoints()) {
+    return "Click on the plot to place points. Press Run at any time, and the fit follows them.";
+  }
   const last = elements[elements.find((element) => element.class === "Output").sources[0]];
   if (bench.hasTrained && loss === "cross-entropy" && ["Tanh", "Sigmoid"].includes(last.class)) {
-    return `This loss squashes the output itself. Delete ${last.name}, and the error can reach 0.`;
+    return `This loss squashes the output itself. Delete ${last.name}, for a lower error.`;
   }
   if (!bench.hasTrained) return "The network is ready. Choose its data, and press Run to train it.";
   return "Press Step through to follow the gradients back, or change the network and Run again.";

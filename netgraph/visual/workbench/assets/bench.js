@@ -172,6 +172,9 @@ byId("weights").addEventListener("click", ({ target }) => {
 });
 for (const { frame } of bench.board.sheets) {
   frame.onpointerdown = dragFromElement;
+  // A finger on an element draws a wire and must not scroll. In an SVG, touch-action is ignored.
+  const holdStill = (event) => partAt(event.target).names && event.preventDefault();
+  frame.addEventListener("touchmove", holdStill, { passive: false });
   frame.onclick = ({ target, shiftKey }) => bench.state && bench.pick(partAt(target), shiftKey);
 }
 bench.connection = new Connection({

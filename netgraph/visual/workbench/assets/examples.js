@@ -71,6 +71,7 @@ function penControls({ id, classes }, inputs) {
   const setTool = (tool) => {
     pen.tool = tool;
     showData();
+    showAdvice();
   };
   const setTarget = (value) => (pen.target = Number(value));
   const controls = [
@@ -88,7 +89,8 @@ function penControls({ id, classes }, inputs) {
     controls.push(labelled("with target", box));
   }
   if (pen.tool === "choose") return controls;
-  return [...controls, button("Erase all", editing({ action: "clear_points" }), { name: "clear" })];
+  const clear = editing({ action: "clear_points" });
+  return [...controls, button("Start over", clear, { name: "clear" })];
 }
 
 /** The keyboard's way to click on the plot. */
