@@ -8,7 +8,7 @@ from typing import Any
 from netgraph.network import Network
 from netgraph.visual.diagram.drawing import draw_pair
 from netgraph.visual.diagram.rendering import Diagram
-from netgraph.visual.lesson.neurons import neuron_pictures
+from netgraph.visual.lesson.neuron_pictures import neuron_pictures
 
 Pair = tuple[Diagram, Diagram]
 

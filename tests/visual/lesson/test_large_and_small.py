@@ -81,6 +81,8 @@ def test_a_neuron_opens_and_closes(visit):
 def test_zoom_and_the_overview(visit):
     page = visit(lesson_of("2-8-8-1")[1])
     frame, picture = page.locator("#dual .frame"), page.locator("#dual svg")
+    assert picture.bounding_box()["height"] <= frame.bounding_box()["height"]  # It opens whole.
+    page.click("#next")
     width = picture.bounding_box()["width"]
     page.keyboard.press("+")
     assert picture.bounding_box()["width"] == pytest.approx(1.3 * width, abs=1)

@@ -45,7 +45,8 @@ function planeOf({ data }, rows, colourAt) {
 
 function valueFit(model, rows, output) {
   const { data, program, parameters } = model;
-  const isLogit = data.loss === "cross-entropy"; // Then it is the probability that meets the target.
+  // With cross-entropy, it is the probability that meets the target.
+  const isLogit = data.loss === "cross-entropy";
   const name = isLogit ? `p(${data.outputs[output]})` : data.outputs[output];
   const predict = (x) => program[isLogit ? "probabilities" : "predict"](parameters, x)[output];
   const targets = rows.map(({ y }) => y[output]);

@@ -1,7 +1,7 @@
 // One diagram, of elements or of neurons: its live numbers, and what is lit.
 
 const LINE = 12; // The height of a line of numbers, in a diagram's units.
-const TERM_LEAD = 60;
+const SHORT_ARC = 60;
 const ARC_WIDTHS = [0.5, 4];
 const ARC_COLOURS = { positive: "#0b5c9c", negative: "#f0a030" };
 
@@ -27,9 +27,9 @@ function termPlace(path, junctions) {
   const length = path.getTotalLength();
   let along = 0;
   while (along < length && !meets(path.getPointAtLength(along))) along += 10;
-  const { x, y } = path.getPointAtLength(Math.max(along - TERM_LEAD, 0));
+  const { x, y } = path.getPointAtLength(Math.max(along - LINE, 0));
   // Beside a short arc there is no room, so its term goes below the junction.
-  return along < TERM_LEAD ? { x: x - 6, y: y + 2 * LINE } : { x: x - 4, y: y - 3 };
+  return along < SHORT_ARC ? { x: x - 6, y: y + 2 * LINE } : { x: x - 4, y: y - 3 };
 }
 
 class Picture {

@@ -34,7 +34,8 @@ class Panel {
     byId("training").classList.toggle("no-targets", !data.loss);
     byId("weights").parentNode.hidden = !data.weights.length;
     const rows = data.X.length;
-    const rowName = (number) => (data.timeSteps ? `sequence ${number}` : `row ${number} of ${rows}`);
+    const rowName = (number) =>
+      (data.timeSteps ? `sequence ${number}` : `row ${number} of ${rows}`);
     byId("row").append(...data.X.map((_, k) => new Option(rowName(k + 1))));
     byId("plotted").append(...data.outputs.map((name) => new Option(name)));
     byId("row").hidden = rows < 2;

@@ -20,7 +20,7 @@ function middleOf(sets, start, length, room) {
 class Viewport {
   /** `zoom` is the height of a number in pixels, "whole", or null to let the page choose. */
   constructor(graphs, elements, onClick, on) {
-    Object.assign(this, { graphs, elements, onClick, made: {}, zoom: null });
+    Object.assign(this, { graphs, elements, onClick, made: {}, zoom: null, isOpening: true });
     this.frames = VIEWS.map((view) => byId(view).querySelector(".frame"));
     this.overview = new Overview(this, on);
     for (const frame of this.frames) {
@@ -72,7 +72,8 @@ class Viewport {
     const beside = graphs.offsetWidth > 36 * rem
       && fitWhen(true, { width, height }) > fitWhen(false, { width, height });
     this.whole = Math.min(fitWhen(beside, size), LARGEST_NUMBER * rem);
-    const isLegible = this.whole >= leastWhole;
+    // Before the first step there is nothing to follow, and the network is best seen whole.
+    const isLegible = this.isOpening || this.whole >= leastWhole;
     const zoom = this.zoom ?? (isLegible ? "whole" : least);
     this.height = zoom === "whole" ? this.whole : Math.max(this.whole, zoom);
     this.scale = this.height / numberSize;
@@ -103,6 +104,10 @@ class Viewport {
   }
 
   show(step, spell, parameters) {
+    if (this.isOpening !== (step.phase === "start")) {
+      this.isOpening = step.phase === "start";
+      this.arrange();
+    }
     for (const picture of this.pictures) picture.show(step, spell, parameters);
     this.leader = Number(step.phase === "backward" || step.phase === "check");
     byId("graphs").dataset.leader = VIEWS[this.leader];
