@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import base64
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
+
+from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
 from netgraph.elements import Converter, TNetElement
@@ -22,7 +24,11 @@ Table = list[list[str]]
 
 @dataclass
 class Report:
-    """A fitted network, with the rows `X` that it was fitted to. Their score comes first."""
+    """A fitted network, with the rows `X` that it was fitted to.
+
+    `scores` has the fitted rows; then unseen rows, if any; then, for a series, the last value as
+    a baseline, and any others.
+    """
 
     title: str
     model: str
@@ -37,6 +43,16 @@ class Report:
     sizes: list[Any]
     parameters: list[tuple[str, float, float]]
     notes: list[str]
+    family: str = ""
+    lags: int = 0
+    unseen_X: Floats | None = None  # The inputs of `scores[1]`, unless they are `X`.
+    lines: NDArray[Any] | None = None  # The file's line of each fitted row.
+    outliers: list[int] = field(default_factory=list)  # Places among the fitted rows.
+    correlations: Floats | None = None
+    reduced_chi_square: float | None = None
+    formula_text: str = ""  # A user's formula, in its parameters' names.
+    matched: dict[str, str] = field(default_factory=dict)  # The column of each name in it.
+    size_errors: list[list[float]] = field(default_factory=list)  # By size, then by target.
 
     @cached_property
     def formula(self) -> str:
