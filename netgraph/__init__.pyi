@@ -89,6 +89,7 @@ from .learning.residuals import (
     normal_equations as normal_equations,
     standard_errors as standard_errors,
 )
+from .learning.splitting import folds_for as folds_for
 from .network import Network as Network
 from .storage.model_file import ModelFileError as ModelFileError, load as load, save as save
 from .tables.cells import TableError as TableError
