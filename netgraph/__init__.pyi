@@ -86,10 +86,17 @@ from .learning.blas import one_blas_thread as one_blas_thread
 from .learning.history import DivergenceError as DivergenceError, History as History
 from .learning.online.learner import OnlineLearner as OnlineLearner
 from .learning.residuals import (
+    correlations as correlations,
     normal_equations as normal_equations,
     standard_errors as standard_errors,
 )
 from .learning.splitting import folds_for as folds_for
+from .learning.uncertainty import (
+    interval as interval,
+    predict_std as predict_std,
+    record_covariance as record_covariance,
+    record_uncertainty as record_uncertainty,
+)
 from .network import Network as Network
 from .storage.model_file import ModelFileError as ModelFileError, load as load, save as save
 from .tables.cells import TableError as TableError

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from netgraph.learning.objective import Objective
 from netgraph.network import Network
 
 _TOUCHING = 1e-6  # Of the step that a weight would take if it were free: its gap from a bound.
+_SINGULAR = 1e-13  # With J's columns of length 1, a singular value below this is rounding.
+_INVOLVED = 1e-6  # A weight's share in a direction, above what rounding gives it.
 
 
 def normal_equations(
@@ -63,24 +66,69 @@ def standard_errors(
     >>> standard_errors(ng.from_formula("c", ["x"], {"c": 2}), [0, 1], [1, 3]).round(6)
     array([1.])
     """
-    examples, _ = with_loss(net, X, Y, "squared", sigma)
-    result = np.full(len(net.weight_slots), np.nan)
-    free = ~_is_held(net, examples)
-    count, targets = int(free.sum()), np.ma.count(examples.Y)
-    if not count or (targets <= count and examples.sigma is None):
-        return np.where(free, np.inf, result)
-    triangle: Any = np.zeros((max(count - targets, 0), count))
-    for J in _jacobian_blocks(net, examples):  # QR keeps the digits that JᵀJ would lose.
-        triangle = np.linalg.qr(np.vstack([triangle, J[:, free]]), mode="r")
-    loss, _ = net.gradient(examples)
-    variance = 2 * loss / (targets - count) if examples.sigma is None else 1.0
-    scale = nonzero(np.linalg.norm(triangle, axis=0))
-    _, singular, directions = np.linalg.svd(triangle / scale)
-    fixed = singular > 1e-13
-    spread = np.linalg.norm(directions[fixed] / singular[fixed, None], axis=0) / scale
-    is_loose = (abs(directions[~fixed]) > 1e-6).any(axis=0)
-    result[free] = np.where(is_loose, np.inf, spread * np.sqrt(variance))
+    covariance = Covariance.of(net, with_loss(net, X, Y, "squared", sigma)[0])
+    is_finite = ~covariance.is_loose & np.isfinite(covariance.unit)
+    result = np.where(covariance.is_held, np.nan, np.inf)
+    has_error = is_finite & ~covariance.is_held
+    result[has_error] = np.linalg.norm(covariance.fixed[has_error], axis=1) * covariance.unit
     return result
+
+
+def correlations(net: Network, X: Data, Y: Data | None = None, sigma: Data | None = None) -> Floats:
+    """Return the correlations between the weights of a network that was fitted by least squares.
+
+    Near ±1, the data fix a combination of two weights far better than either. A weight that
+    presses against a bound, or that the data cannot fix, has NaN.
+
+    Examples
+    --------
+    >>> import netgraph as ng
+    >>> line = ng.from_formula("a*x + b", parameters={"a": 1, "b": 0})
+    >>> correlations(line, [1, 2, 3], [1, 2, 3]).round(3)
+    array([[ 1.   , -0.926],
+           [-0.926,  1.   ]])
+    """
+    covariance = Covariance.of(net, with_loss(net, X, Y, "squared", sigma)[0])
+    rows = covariance.fixed / nonzero(np.linalg.norm(covariance.fixed, axis=1))[:, None]
+    lacks = covariance.is_held | covariance.is_loose
+    return np.where(lacks | lacks[:, None], np.nan, (rows @ rows.T).clip(-1, 1))
+
+
+@dataclass(frozen=True)
+class Covariance:
+    """The weights' covariance, unit²·F·Fᵀ, where F·Fᵀ is (JᵀJ)⁻¹ for those that no bound holds."""
+
+    factor: Floats  # F. Its columns past `rank` are vast: the data do not fix those directions.
+    rank: int
+    freedom: int
+    unit: float  # The errors' scatter, or 1 if they have a sigma.
+    is_held: Any
+    is_loose: Any
+
+    @classmethod
+    def of(cls, net: Network, examples: Examples) -> Covariance:
+        loss, _ = net.gradient(examples)
+        free = ~_is_held(net, examples)
+        count, targets = int(free.sum()), int(np.ma.count(examples.Y))
+        triangle: Any = np.zeros((max(count - targets, 0), count))
+        # QR keeps the digits that JᵀJ would lose.
+        for J in _jacobian_blocks(net, examples) if count else ():
+            triangle = np.linalg.qr(np.vstack([triangle, J[:, free]]), mode="r")
+        scale = nonzero(np.linalg.norm(triangle, axis=0))
+        _, singular, directions = np.linalg.svd(triangle / scale)
+        rank = int((singular > _SINGULAR).sum())
+        freedom = targets - rank
+        factor, is_loose = np.zeros((len(free), count)), np.zeros(len(free), bool)
+        factor[free] = directions.T / singular.clip(_SINGULAR) / scale[:, None]
+        is_loose[free] = (abs(directions[rank:]) > _INVOLVED).any(axis=0)
+        scatter = np.sqrt(2 * loss / freedom) if freedom > 0 else np.inf
+        return cls(
+            factor, rank, freedom, scatter if examples.sigma is None else 1.0, ~free, is_loose
+        )
+
+    @property
+    def fixed(self) -> Floats:
+        return self.factor[:, : self.rank]
 
 
 def free_steps(net: Network, examples: Examples, decay: float = 0.0) -> Floats:

@@ -83,7 +83,7 @@ def fit(
       netgraph fit series.csv --lags 4 --model sigma-pi
       netgraph fit data.csv --formula "a*exp(-k*x)" --start a=1 --start k=0.1
     """
-    from netgraph.cli.fit import procedure, summary, trainers
+    from netgraph.cli.fit import own_formula, procedure, summary, trainers
     from netgraph.cli.fit.result_folder import ResultFolder
     from netgraph.tables.model_columns import Columns
 
@@ -112,7 +112,9 @@ def fit(
     table = shared.read(file, **reading)
     if formula:
         values = shared.numbers(start, "--start")
-        trainer = trainers.formula_trainer(formula, values, iterations, table, target, inputs, lags)
+        trainer = own_formula.formula_trainer(
+            formula, values, iterations, table, target, inputs, lags
+        )
     else:
         columns, extra = (
             Columns.choose(table, target, inputs, lags),

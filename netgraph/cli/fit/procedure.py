@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 import netgraph as ng
 from netgraph.arrays import Floats
+from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
-from netgraph.cli.fit.trainers import FormulaEstimator, Trainer
+from netgraph.cli.fit.trainers import Trainer
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning.validation import Score, cross_validate
 from netgraph.visual.report.contents import Report
