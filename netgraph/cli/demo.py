@@ -28,6 +28,7 @@ def demo(
     """
     from netgraph.cli.fit import procedure, trainers
     from netgraph.cli.fit.result_folder import ResultFolder
+    from netgraph.cli.fit.unseen import Unseen
     from netgraph.tables.model_columns import Columns
 
     samples = _samples()
@@ -42,7 +43,7 @@ def demo(
         table = ng.read_table(write_atomically(output / name, text))
         options = {"neurons": 3} if model == "sigma-pi" else {}
         trainer = trainers.model_trainer(model, Columns.choose(table, None, None), 0, options, {})
-        report = procedure.run(name, table, trainer, procedure.Unseen(), folders[model])
+        report = procedure.run(name, table, trainer, Unseen(), folders[model])
         fitted, unseen = (f"{score.rms[0]:.3g}" for score in report.scores)
         show(
             f"{model} on {name}: {len(report.net.weights)} weights, "

@@ -10,8 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.arrays import Floats, as_examples, holds_sequences
+from netgraph.arrays import Floats, as_examples, as_rows, column_names, holds_sequences
+from netgraph.learning.splitting import folds_for
 from netgraph.network import Network
+
+_BY = {"blocks": ", in blocks", "groups": ", by group"}
 
 
 @dataclass(frozen=True)
@@ -23,38 +26,45 @@ class Score:
     predictions: Floats
 
     @property
+    def rows(self) -> int:
+        """How many rows have a value from the model. The errors are measured on those."""
+        return int((~np.isnan(self.predictions)).all(axis=1).sum())
+
+    @property
     def largest(self) -> Floats:
         """The largest absolute error of each output."""
-        return np.asarray(abs(self._errors).max(axis=0))
+        return np.ma.filled(abs(self._errors).max(axis=0), np.nan)
 
     @property
     def rms(self) -> Floats:
         """The root of the mean squared error of each output."""
-        rows = np.ma.count(self.targets, axis=0)
-        return np.asarray(np.hypot.reduce(self._errors, axis=0, initial=0) / np.sqrt(rows))
+        errors = self._errors
+        with np.errstate(invalid="ignore"):
+            total = np.hypot.reduce(errors.filled(0.0), axis=0, initial=0)
+            return np.asarray(total / np.sqrt(errors.count(axis=0)))
 
     @property
-    def _errors(self) -> Floats:
-        return np.ma.filled(self.predictions - self.targets, 0.0)
-
-
-def fold_of_each_row(rows: int, folds: int, seed: int = 0) -> NDArray[np.int64]:
-    return np.random.default_rng(seed).permutation(rows) % folds
+    def _errors(self) -> Any:
+        return np.ma.masked_where(np.isnan(self.predictions), self.predictions - self.targets)
 
 
 def cross_validate(
-    train: Callable[[Any, Any], Network],
+    train: Callable[..., Network],
     X: Any,
     Y: Any,
     folds: int = 5,
     seed: int = 0,
     n_jobs: int | None = None,
     progress: Callable[[float], object] = lambda _: None,
+    *,
+    split: str | None = None,
+    **extras: Any,
 ) -> Score:
     """Predict each fold by a network that `train` makes from the others.
 
-    `train` gets its rows in the form of `X` and `Y`, with their names. The folds run through
-    joblib, with the same result for any number of workers.
+    `train` gets its rows in the form of `X` and `Y`, with their names, and its share of any
+    `extras`, such as ``sample_weight`` or ``groups``. The folds are those of `netgraph.folds_for`.
+    They run through joblib, with the same result for any number of workers.
 
     Examples
     --------
@@ -73,8 +83,11 @@ def cross_validate(
         raise ValueError(f"X and Y must have one number of rows throughout, not {lengths}")
     if not 2 <= folds <= rows:
         raise ValueError(f"folds must be from 2 to the number of rows, {rows}, not {folds}")
-    fold = fold_of_each_row(rows, folds, seed)
-    jobs = (delayed(_predict_fold)(train, X, Y, fold == k) for k in range(folds))
+    fold, how = folds_for(
+        _numbers(X), _numbers(Y), folds, groups=extras.get("groups"), split=split, seed=seed
+    )
+    folds = int(fold.max()) + 1
+    jobs = (delayed(_predict_fold)(train, X, Y, extras, fold == k) for k in range(folds))
     results = []
     for result in Parallel(n_jobs, return_as="generator")(jobs):
         results.append(result)
@@ -82,16 +95,24 @@ def cross_validate(
     places = fold.argsort(kind="stable").argsort()
     targets, predictions = (np.ma.vstack(parts)[places] for parts in zip(*results, strict=True))
     Y = targets if np.ma.is_masked(targets) else targets.data
-    return Score(f"unseen rows ({folds}-fold cross-validation)", Y, predictions.data)
+    return Score(
+        f"unseen rows ({folds}-fold cross-validation{_BY.get(how, '')})", Y, predictions.data
+    )
 
 
 def _predict_fold(
-    train: Callable[[Any, Any], Network], X: Any, Y: Any, held: NDArray[np.bool_]
+    train: Callable[..., Network], X: Any, Y: Any, extras: dict[str, Any], held: NDArray[np.bool_]
 ) -> tuple[Floats, Floats]:
     """Return the held rows' targets and predictions, both in the order of the network's outputs."""
-    net = train(_take(X, ~held), _take(Y, ~held))
+    net = train(_take(X, ~held), _take(Y, ~held), **_take(extras, ~held))
     X, Y = as_examples(_take(X, held), _take(Y, held), net.inputs, net.outputs)
     return Y, net.predict(X, check=False)
+
+
+def _numbers(table: Any) -> Floats:
+    """Return a table in any form as numbers, with 0 for a masked one."""
+    names = column_names(table)
+    return np.ma.filled(as_rows(table, names, "the table", True) if names else table, 0)
 
 
 def _parts(table: Any) -> Mapping[Any, Any]:

@@ -82,9 +82,13 @@ class Body:
             )
         return parts
 
+    @property
+    def line_numbers(self) -> NDArray[np.int64]:
+        return np.concatenate([[0], *self._lines])[1:].astype(int)
+
     def _rows_after_gaps(self, lines: Sequence[str]) -> list[int]:
         """Find the rows that follow an empty row, unless the file is simply double-spaced."""
-        numbers = np.concatenate([[0], *self._lines])[1:].astype(int)
+        numbers = self.line_numbers
         apart = np.flatnonzero(np.diff(numbers) > 1).tolist()
         if len(apart) == len(numbers) - 1:
             return []

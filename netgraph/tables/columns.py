@@ -138,6 +138,17 @@ def choose_columns(
     return chosen_inputs, chosen_targets
 
 
+def set_aside(table: pd.DataFrame, typed: str | None, option: str) -> str | None:
+    """Return the one column that an option names, and keep the defaults from choosing it."""
+    if typed is None:
+        return None
+    name, *others = _resolve(table, [typed], option)
+    if others:
+        raise TableError(f"{option} takes one column, not {_names([name, *others])}.")
+    table.attrs["index_columns"] = [*table.attrs.get("index_columns", ()), name]
+    return name
+
+
 def _resolve(table: pd.DataFrame, typed: Sequence[str] | None, option: str) -> list[str]:
     columns = list(table.columns)
     chosen = []

@@ -37,6 +37,7 @@ def read_table(
     header: int | None = None,
     missing: Iterable[str] = (),
     keep_codes: bool = False,
+    line_numbers: bool = False,
 ) -> pd.DataFrame:
     r"""Read the block of data in a text file.
 
@@ -56,6 +57,8 @@ def read_table(
         Further cells that mark a missing number, such as "ND" or "-999".
     keep_codes : bool
         Keep as text the columns of digits that a number would alter, such as 00123.
+    line_numbers : bool
+        Index the rows by their lines in the file, counted from 1.
 
     Returns
     -------
@@ -82,7 +85,7 @@ def read_table(
     options = replace(checked_options(delimiter, decimal, header, missing), keep_codes=keep_codes)
     name = "standard input" if path == "-" else os.fspath(path)
     try:
-        return _read(None if path == "-" else Path(path), encoding, options)
+        return _read(None if path == "-" else Path(path), encoding, options, line_numbers)
     except TableError as error:
         raise TableError(f"Cannot read {name}. {error}") from None
     except OSError as error:
@@ -91,7 +94,9 @@ def read_table(
         raise TableError(f"Cannot read {name}. It does not fit in memory.") from None
 
 
-def _read(path: Path | None, encoding: str | None, options: Options) -> pd.DataFrame:
+def _read(
+    path: Path | None, encoding: str | None, options: Options, line_numbers: bool
+) -> pd.DataFrame:
     with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
         _require_size(path.stat().st_size if path else 0)
         start = file.read(HEAD_BYTES)
@@ -106,12 +111,19 @@ def _read(path: Path | None, encoding: str | None, options: Options) -> pd.DataF
             pass  # the whole file may settle it, and otherwise gives the same error
         else:
             frame = read_bulk(source, used, lines, head)
-            if frame is not None:
+            if frame is not None and not line_numbers:
                 return _finish(frame, head)
+            # pandas does not tell which lines it passed over, so there must have been none.
+            if (
+                frame is not None
+                and above + len(frame) == content_of(source).rstrip().count(b"\n") + 1
+            ):
+                return _finish(frame, head).set_axis(range(above + 1, above + 1 + len(frame)))
     lines, _ = _decode(content_of(source), encoding)
     layout = find_layout(lines, options)
     body = Body(lines, layout, options)
-    return _finish(body.frame, body)
+    table = _finish(body.frame, body)
+    return table.set_axis(body.line_numbers) if line_numbers else table
 
 
 def _finish(frame: pd.DataFrame, body: Body) -> pd.DataFrame:

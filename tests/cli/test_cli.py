@@ -166,7 +166,7 @@ def test_a_forced_fit_that_stops_keeps_the_earlier_results(run, folder, monkeypa
     run("fit", "data.csv", "--folds", "0", "--neurons", "2")
     earlier, replace, make = contents(folder / "out"), os.replace, trainers.Trainer.make
 
-    def fail(*_):
+    def fail(*_, **__):
         raise stop
 
     with monkeypatch.context() as patch:

@@ -21,7 +21,13 @@ def fit(
     ] = None,
     formula: Annotated[str | None, option(metavar="TEXT", help="Fit this formula instead.")] = None,
     start: Annotated[
-        list[str] | None, option(metavar="NAME=VALUE", help="A parameter of the formula.")
+        list[str] | None, option(metavar="NAME=VALUE", help="Where a parameter starts.")
+    ] = None,
+    bound: Annotated[
+        list[str] | None, option(metavar="NAME=LOW:HIGH", help="Keep a parameter in a range.")
+    ] = None,
+    sigma: Annotated[
+        str | None, option(metavar="COLUMN", help="The uncertainty of each row's target.")
     ] = None,
     strategy: Annotated[
         str | None, option(metavar="NAME", help="refit (default) or cascade.")
@@ -60,6 +66,12 @@ def fit(
     test: Annotated[
         str | None, option(metavar="FILE", help="Measure on these unseen rows.")
     ] = None,
+    group: Annotated[
+        str | None, option(metavar="COLUMN", help="Hold out rows with one label together.")
+    ] = None,
+    split: Annotated[
+        str | None, option(metavar="HOW", help="random, or blocks for rows in time order.")
+    ] = None,
     jobs: Annotated[
         int | None, option(metavar="N", help="Processes for the folds; -1 for all cores.")
     ] = None,
@@ -74,17 +86,20 @@ def fit(
     """Turn a table into a model, its formula, diagrams and a report.
 
     The error on unseen rows comes from 5-fold cross-validation; for over 2,000 rows, from a tenth
-    that is held out; and for a series, from its last fifth.
+    that is held out; and for a series, from its last fifth. Repeated inputs are held out together,
+    and rows in time order in blocks.
 
     \b
     Examples:
       netgraph fit data.csv -o out
       netgraph fit data.csv --inputs 1-3 --target power --neurons 5
       netgraph fit series.csv --lags 4 --model sigma-pi
-      netgraph fit data.csv --formula "a*exp(-k*x)" --start a=1 --start k=0.1
+      netgraph fit data.csv --formula "a*exp(-k*x)" --bound k=0: --sigma error
     """
     from netgraph.cli.fit import own_formula, procedure, summary, trainers
     from netgraph.cli.fit.result_folder import ResultFolder
+    from netgraph.cli.fit.unseen import Unseen
+    from netgraph.tables.columns import set_aside
     from netgraph.tables.model_columns import Columns
 
     growth = {
@@ -94,9 +109,11 @@ def fit(
         "target_error": target_error,
     }
     if formula and (model or settings or any(value is not None for value in growth.values())):
-        raise ValueError("--formula is the whole model; it takes only --start and --iterations")
-    if start and not formula:
-        raise ValueError("--start gives the parameters of a --formula")
+        raise ValueError(
+            "--formula is the whole model; it takes only --start, --bound and --iterations"
+        )
+    if (start or bound) and not formula:
+        raise ValueError("--start and --bound are for the parameters of a --formula")
     if sum(choice is not None for choice in (folds, holdout, test)) > 1:
         raise ValueError("give only one of --folds, --holdout and --test")
     if jobs == 0:
@@ -109,7 +126,8 @@ def fit(
         "header": header,
         "missing": missing,
     }
-    table = shared.read(file, **reading)
+    table = shared.read(file, line_numbers=True, **reading)
+    sigma, group = set_aside(table, sigma, "--sigma"), set_aside(table, group, "--group")
     if formula:
         values = shared.numbers(start, "--start")
         trainer = own_formula.formula_trainer(
@@ -123,8 +141,22 @@ def fit(
         trainer = trainers.model_trainer(
             model or "hrbf", columns, seed, growth | {"iterations": iterations}, extra
         )
-    unseen = procedure.Unseen(
-        folds, holdout, shared.read(test, **reading) if test else None, seed, jobs
+    if sigma in trainer.columns.targets or group in trainer.columns.targets:
+        raise ValueError("the column of --sigma or --group cannot be a target")
+    unseen = Unseen(
+        folds, holdout, shared.read(test, **reading) if test else None, seed, jobs, split
     )
-    report = procedure.run(Path(file).name, table, trainer, unseen, folder)
+    report = procedure.run(Path(file).name, table, trainer, unseen, folder, sigma, group)
     (summary.show_json if as_json else summary.show_text)(report, folder)
+
+
+def _bounds(texts: list[str] | None) -> dict[str, tuple[float | None, float | None]]:
+    bounds = {}
+    for name, text in shared.assignments(texts, "--bound").items():
+        if text.count(":") != 1:
+            raise ValueError(f"--bound takes NAME=LOW:HIGH, with either left out, not {text!r}")
+        low, high = (
+            shared.number(end, "--bound") if end.strip() else None for end in text.split(":")
+        )
+        bounds[name] = low, high
+    return bounds

@@ -2,67 +2,43 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 import netgraph as ng
 from netgraph.arrays import Floats
 from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
+from netgraph.cli.fit.unseen import Sample, Unseen
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning.validation import Score, cross_validate
 from netgraph.visual.report.contents import Report
 
-_ROWS_WORTH_FOLDS = 2_000  # Past this, a tenth of the rows measures the error well enough.
-
-
-@dataclass
-class Unseen:
-    """Where the unseen rows come from. With none of the first three, it depends on the data."""
-
-    folds: int | None = None
-    holdout: float | None = None
-    test: pd.DataFrame | None = None
-    seed: int = 0
-    jobs: int | None = None
-
-    def settle(self, rows: int, is_series: bool) -> None:
-        if self.folds is None and self.holdout is None and self.test is None and rows >= 5:
-            if is_series or rows > _ROWS_WORTH_FOLDS:
-                self.holdout = 0.2 if is_series else 0.1
-            else:
-                self.folds = 5
-        if self.folds and is_series:
-            raise ValueError("folds would show a series its own future; use --holdout or --test")
-        if self.folds and not 2 <= self.folds <= rows:
-            raise ValueError(f"--folds must be 0, or from 2 to the number of rows, {rows}")
-        if self.holdout is not None and not 0 < self.holdout <= 1 - 1 / rows:
-            raise ValueError(f"--holdout must be a share of the {rows} row(s) that leaves some")
-
-    def held_out(self, rows: int, is_series: bool) -> NDArray[np.bool_]:
-        order = np.arange(rows) if is_series else np.random.default_rng(self.seed).permutation(rows)
-        return np.asarray(order >= rows - math.ceil(rows * (self.holdout or 0)))
-
 
 def run(
-    title: str, table: pd.DataFrame, trainer: Trainer, unseen: Unseen, folder: ResultFolder
+    title: str,
+    table: pd.DataFrame,
+    trainer: Trainer,
+    unseen: Unseen,
+    folder: ResultFolder,
+    sigma: str | None = None,
+    group: str | None = None,
 ) -> Report:
     columns = trainer.columns
-    X, Y = columns.examples(table)
-    left_out, is_series = len(table) - columns.lags - len(X), bool(columns.lags)
-    unseen.settle(len(X), is_series)
-    held, trial = unseen.held_out(len(X), is_series), None
+    sample, is_series = Sample.of(table, columns, sigma, group), bool(columns.lags)
+    left_out = len(table) - columns.lags - len(sample.X)
+    unseen.settle(sample, is_series)
+    held, trial, trainer = unseen.held_out(sample), None, trainer.splitting(unseen.split)
     if unseen.test is not None:
         trial = "the test file", *columns.examples(unseen.test)
     elif held.any():
-        trial = "the end of the series" if is_series else "held out", X[held], Y[held]
-        X, Y = X[~held], Y[~held]
+        where = "the last stretch" if unseen.split == "blocks" else "held out"
+        trial = "the end of the series" if is_series else where, sample.X[held], sample.Y[held]
+        sample = sample.take(~held)
+    X, Y = sample.X, sample.Y
 
     ranges = np.column_stack([X.min(axis=0), X.max(axis=0)]).tolist()
 
@@ -75,7 +51,7 @@ def run(
     try:
         with progress_bar("Fitting") as update:
             estimator = trainer.make(lambda step: update(step.progress, f"RMS {step.rms:.4g}"))
-            net = trainer.fit(estimator, X, Y)
+            net = trainer.fit(estimator, X, Y, **sample.extras)
         folder.write_model(described(net))
     except KeyboardInterrupt:
         if hasattr(estimator, "network_"):
@@ -89,15 +65,21 @@ def run(
             scores += _trial_scores(net, *trial, lags=columns.lags)
         elif unseen.folds:
             with progress_bar("Cross-validating") as update:
+                plan: Any = {"n_jobs": unseen.jobs, "progress": update, "split": unseen.split}
                 scores.append(
-                    cross_validate(trainer, X, Y, unseen.folds, unseen.seed, unseen.jobs, update)
+                    cross_validate(trainer, X, Y, unseen.folds, unseen.seed, **plan | sample.extras)
                 )
-        sizes, notes = _one_of_each_size(estimator), list(getattr(estimator, "notes_", []))
-        if lacking := np.isnan(scores[-1].predictions).any(axis=1).sum():
-            notes.append(f"The model has no value for {lacking:,} of the unseen rows.")
-        folder.write_sizes(
-            {s.neurons: described(estimator.network_of_size(s.neurons)) for s in sizes}
+        sizes, notes = (
+            _one_of_each_size(estimator),
+            [*getattr(estimator, "notes_", []), *unseen.notes],
         )
+        if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
+            notes.append(
+                f"The model has no value for {lacking:,} of the unseen rows; the error is that on "
+                "the others."
+            )
+        networks = {s.neurons: described(estimator.network_of_size(s.neurons)) for s in sizes}
+        folder.write_sizes(networks)
         report = Report(
             title=title,
             model=trainer.title,
@@ -110,8 +92,21 @@ def run(
             reason=getattr(estimator, "stop_reason_", "finished"),
             training=[step.rms for step in getattr(estimator, "history_", [])],
             sizes=sizes,
-            parameters=_parameters(estimator, X, Y),
+            parameters=getattr(estimator, "parameters_", None) or _parameters(estimator, X, Y),
             notes=notes,
+            family=getattr(estimator, "family_", ""),
+            lags=columns.lags,
+            unseen_X=trial[1] if trial else None,
+            lines=sample.lines,
+            outliers=[*map(int, getattr(estimator, "outliers_", ()))],
+            correlations=getattr(estimator, "correlations_", None),
+            reduced_chi_square=getattr(estimator, "reduced_chi_square_", None),
+            formula_text=getattr(estimator, "formula_text_", ""),
+            matched=getattr(estimator, "matched_", {}),
+            size_errors=[
+                Score("", Y, each.predict(X, check=False)).rms.tolist()
+                for each in (networks.values() if Y.shape[1] > 1 else ())
+            ],
         )
         folder.write_pictures(report)
         folder.finish()

@@ -6,7 +6,7 @@ import ast
 import inspect
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -33,15 +33,25 @@ class Trainer:
         takes_callback = "callback" in inspect.signature(self.factory).parameters
         return self.factory(**self.settings, **{"callback": callback} if takes_callback else {})
 
-    def fit(self, estimator: Any, X: Floats, Y: Floats) -> ng.Network:
+    def splitting(self, split: str | None) -> Trainer:
+        """Tell a model that judges itself whether the order of the rows matters."""
+        accepts = "split" in inspect.signature(self.factory).parameters
+        return replace(self, settings={"split": split} | self.settings) if accepts else self
+
+    def fit(self, estimator: Any, X: Floats, Y: Floats, **extras: Any) -> ng.Network:
+        accepted = inspect.signature(estimator.fit).parameters
+        if "sample_weight" in extras.keys() - accepted.keys():
+            raise ValueError(f"the model {self.title!r} takes no weights, so it takes no --sigma")
+        inputs = pd.DataFrame(X, columns=self.columns.feature_names)
         targets = pd.DataFrame(Y, columns=self.columns.targets)
-        estimator.fit(pd.DataFrame(X, columns=self.columns.feature_names), targets.squeeze(axis=1))
+        extras = {key: values for key, values in extras.items() if key in accepted}
+        estimator.fit(inputs, targets.squeeze(axis=1), **extras)
         if not isinstance(network := getattr(estimator, "network_", None), ng.Network):
             raise ValueError(f"the model {self.title!r} left no Network in its network_")
         return network
 
-    def __call__(self, X: Floats, Y: Floats) -> ng.Network:
-        return self.fit(self.make(), X, Y)
+    def __call__(self, X: Floats, Y: Floats, **extras: Any) -> ng.Network:
+        return self.fit(self.make(), X, Y, **extras)
 
 
 def model_trainer(

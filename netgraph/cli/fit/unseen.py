@@ -1,0 +1,102 @@
+"""The rows that ``netgraph fit`` learns from, and those on which it measures the error."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from netgraph.arrays import Floats
+from netgraph.learning.splitting import SPLITS, folds_for, held_out
+from netgraph.tables.model_columns import Columns
+
+_ROWS_WORTH_FOLDS = 2_000  # Past this, a tenth of the rows measures the error well enough.
+_NOTES = {
+    "blocks": "The rows seem to be in time order, so the unseen ones are whole stretches. If the "
+    "order means nothing, give --split random.",
+    "repeats": "Some rows have the same inputs. They are held out together, so the unseen error "
+    "is that at new inputs.",
+}
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Complete rows, with their lines in the file, and what an estimator's `fit` gets besides."""
+
+    X: Floats
+    Y: Floats
+    lines: NDArray[Any]
+    extras: dict[str, NDArray[Any]] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, table: pd.DataFrame, columns: Columns, sigma: str | None, group: str | None
+    ) -> Sample:
+        X, Y = columns.examples(table)
+        if len(X) < len(table):
+            lacking = np.isnan(columns.features(table)).any(axis=1)
+            table = table[~(lacking | table[columns.targets].isna().any(axis=1))]
+        extras = {}
+        if sigma is not None:
+            values = pd.to_numeric(table[sigma], errors="coerce")
+            with np.errstate(all="ignore"):
+                weights = extras["sample_weight"] = values.to_numpy(float) ** -2
+            is_valid = (values > 0) & np.isfinite(weights) & (weights > 0)
+            _require(is_valid, f"an uncertainty above zero in {sigma!r}")
+        if group is not None:
+            _require(table[group].notna(), f"a label in {group!r}")
+            extras["groups"] = pd.factorize(table[group])[0]
+        return cls(X, Y, table.index.to_numpy(), extras)
+
+    def take(self, chosen: NDArray[np.bool_]) -> Sample:
+        extras = {key: values[chosen] for key, values in self.extras.items()}
+        return Sample(self.X[chosen], self.Y[chosen], self.lines[chosen], extras)
+
+
+def _require(is_valid: pd.Series, what: str) -> None:
+    if not is_valid.all():
+        raise ValueError(f"line {is_valid.idxmin()} needs {what}")
+
+
+@dataclass
+class Unseen:
+    """Where the unseen rows come from. With none of the first three, it depends on the data."""
+
+    folds: int | None = None
+    holdout: float | None = None
+    test: pd.DataFrame | None = None
+    seed: int = 0
+    jobs: int | None = None
+    split: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def settle(self, sample: Sample, is_series: bool) -> None:
+        rows = len(sample.X)
+        if self.split not in (None, *SPLITS) or (is_series and self.split == "random"):
+            raise ValueError("--split is random or blocks, and for a series only blocks")
+        if self.folds is None and self.holdout is None and self.test is None and rows >= 5:
+            if is_series or rows > _ROWS_WORTH_FOLDS:
+                self.holdout = 0.2 if is_series else 0.1
+            else:
+                self.folds = 5
+        if self.folds and is_series:
+            raise ValueError("folds would show a series its own future; use --holdout or --test")
+        if self.folds and not 2 <= self.folds <= rows:
+            raise ValueError(f"--folds must be 0, or from 2 to the number of rows, {rows}")
+        if self.holdout is not None and not 0 < self.holdout <= 1 - 1 / rows:
+            raise ValueError(f"--holdout must be a share of the {rows} row(s) that leaves some")
+        if is_series:
+            self.split = "blocks"
+        elif self.split is None:  # Decided once, so that every fold's fit agrees.
+            _, how = folds_for(sample.X, sample.Y, groups=sample.extras.get("groups"))
+            self.split = "blocks" if how == "blocks" else "random"
+            self.notes = [_NOTES[how]] if how in _NOTES and (self.folds or self.holdout) else []
+
+    def held_out(self, sample: Sample) -> NDArray[np.bool_]:
+        if not self.holdout:
+            return np.zeros(len(sample.X), bool)
+        options: Any = {"groups": sample.extras.get("groups"), "split": self.split}
+        return held_out(sample.X, sample.Y, self.holdout, seed=self.seed, **options)[0]

@@ -1,0 +1,74 @@
+"""The error that `fit` prints holds for new rows."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from typer.testing import CliRunner
+
+import netgraph as ng
+from netgraph.cli import app
+
+
+@pytest.fixture
+def fit(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(columns, *options):
+        pd.DataFrame(columns).to_csv("data.csv", index=False)
+        arguments = ["fit", "data.csv", "--json", "--force", *options]
+        return json.loads(CliRunner().invoke(app, arguments, catch_exceptions=False).stdout)
+
+    return run
+
+
+def test_repeated_readings_do_not_flatter_the_model(fit):
+    random = np.random.default_rng(0)
+
+    def points(count):
+        a, b = random.uniform(-2, 2, (2, count))
+        return np.c_[a, b, np.sin(2 * a) + b**2 + random.normal(0, 0.2, count)]
+
+    a, b, y = points(30).repeat(4, axis=0).T
+    printed = fit({"a": a, "b": b, "y": y + random.normal(0, 0.02, 120)})["errors"]["unseen"]
+    new = points(500)
+    true = np.sqrt(np.mean((ng.load("out/model.json").predict(new[:, :2])[:, 0] - new[:, 2]) ** 2))
+    assert 0.5 < printed["rms"][0] / true < 2.5
+
+
+def test_a_slow_log_is_judged_in_blocks(fit):
+    walk = np.random.default_rng(0).normal(size=(200, 2)).cumsum(axis=0)
+    table, law = {"u": walk[:, 0], "y": walk.sum(axis=1)}, ("--formula", "a*u", "--start", "a=1")
+    result = fit(table, *law)
+    assert "blocks" in result["errors"]["unseen"]["label"] and "time order" in str(result["notes"])
+    assert "blocks" not in fit(table, *law, "--split", "random")["errors"]["unseen"]["label"]
+
+
+def test_a_group_is_no_input_and_is_held_out_whole(fit):
+    x, batch = np.random.default_rng(0).uniform(1, 2, 60), np.arange(60) % 3
+    result = fit({"x": x, "y": 2 * x + batch, "batch": batch}, "--group", "batch", "--neurons", "0")
+    assert result["inputs"] == ["x"] and "3-fold" in result["errors"]["unseen"]["label"]
+    assert result["errors"]["unseen"]["rms"][0] > 1.1
+
+
+def test_the_unseen_error_is_that_of_the_rows_with_a_value(fit):
+    x = np.linspace(2, 5, 20)
+    pd.DataFrame({"x": [0, 2, 3], "y": [0, 0, 3 * np.log(2) + 1]}).to_csv("test.csv", index=False)
+    law = "--formula", "a*log(x - c)", "--start", "a=2", "--start", "c=0.5", "--test", "test.csv"
+    result = fit({"x": x, "y": 3 * np.log(x - 1)}, *law)
+    assert result["errors"]["unseen"]["rms"] == pytest.approx([0.5**0.5])
+    assert "no value for 1 of" in str(result["notes"])
+
+
+def test_a_bad_uncertainty_is_named_by_its_line(fit):
+    with pytest.raises(ValueError, match="line 3 needs an uncertainty above zero"):
+        fit({"x": [1, 2, 3], "y": [1, 2, 3], "s": [1, 0, 1]}, "--sigma", "s")
+
+
+@pytest.mark.parametrize("rows", [5, 20_000])
+@pytest.mark.parametrize("gap", ["", "\n", "# note\n"])
+def test_rows_are_indexed_by_their_lines(rows, gap, tmp_path):
+    (path := tmp_path / "data.csv").write_text("Run 7\na,b\n" + "1.5,2\n" * rows + gap + "3,4\n\n")
+    table = ng.read_table(path, line_numbers=True)
+    assert (table.index[0], table.index[-1]) == (3, 3 + rows + bool(gap)) and table.attrs["named"]
