@@ -227,4 +227,5 @@ def require_source_count(element: TNetElement, count: int) -> None:
         wanted = least if least == most else f"{least} to {most}"
         if most == math.inf:
             wanted = f"at least {least}"
-        raise WiringError(f"{element!r} takes {wanted} source(s), not {count}")
+        called = f"the {type(element).__name__} {element.name!r}" if element.name else repr(element)
+        raise WiringError(f"{called} takes {wanted} source(s), not {count}")

@@ -79,6 +79,7 @@ class Dataset:
             return cls(id, name, names, ["y"], *_corners(width, 1, classes), classes)
         random = np.random.default_rng(0)
         X = random.uniform(-2, 2, (_ROWS, width)).round(2)
+        X += 0.3 * np.sign(X) * (id == "xor")  # A gap along the axes, so that it can be solved.
         jitter = random.normal(0, noise, X.shape)
         Y = law(X + jitter) if classes else law(X) + jitter[:, 0]
         return cls(id, name, names, ["y"], X, np.round(Y * 1.0, 3)[:, None], classes)
@@ -116,6 +117,18 @@ class Dataset:
             data = replace(data, X=both[:, :width], Y=both[:, width:], scaling=scaling)
             notes.append("The columns are standardised. A download works in the file's own units.")
         return data, notes + table.attrs["notes"]
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the user gave these rows, so that they could not be made again."""
+        return self.id not in GENERATED or GENERATED[self.id][3] is None
+
+    def in_file_units(self) -> Dataset:
+        if self.scaling is None:
+            return self
+        both = np.hstack([self.X, self.Y]) * self.scaling[1] + self.scaling[0]
+        X, Y = np.hsplit(both, [len(self.inputs)])
+        return replace(self, X=X, Y=Y, scaling=None)
 
     def places(self, net: Graph) -> list[int | None]:
         """Return the column for each of a network's inputs: by its name, or else the next free."""
@@ -191,3 +204,13 @@ class Dataset:
             if at is not None:
                 row[at] = value
         return row
+
+
+def choices(own: Sequence[Dataset]) -> list[dict[str, str]]:
+    """List the sets that the page offers: the user's own, and then the generated ones."""
+    sets = {data.id: (data.name, data.classes) for data in own if data.id not in GENERATED}
+    sets |= {id: (label, classes) for id, (label, _, classes, _) in GENERATED.items()}
+    return [
+        {"id": id, "label": label, "kind": "classification" if classes else "regression"}
+        for id, (label, classes) in sets.items()
+    ]

@@ -8,9 +8,10 @@ from netgraph.network import Network
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.bundle import bundle
 from netgraph.visual.lesson.pictures import pair_of
+from netgraph.visual.lesson.problem import MAX_ARCS, MAX_ELEMENTS
 from netgraph.visual.workbench.datasets import Dataset
 
-MAX_ELEMENTS, MAX_ARCS = 300, 600
+_FLATNESS = 4  # Cross-entropy curves at most a quarter as much as the squared error.
 
 
 def require_small(net: Network) -> None:
@@ -37,6 +38,7 @@ class Display:
                 seen, unseen = data.rows_for(net)
                 drawn = None if net.delays else pair  # A lesson unrolls the delays.
                 lesson, why = bundle(net, *seen, loss, unseen=unseen, drawn=drawn), ""
+                lesson["data"]["rate"] *= _FLATNESS if loss == "cross-entropy" else 1
             except ValueError as error:
                 why = str(error)
         return {"graphs": graphs, "lesson": lesson, "whyNoLesson": why}

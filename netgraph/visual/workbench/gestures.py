@@ -12,6 +12,7 @@ from typing import Any, TypeAlias
 from netgraph.elements import Bias, Delay, Input, Output, Parameter, Summator, Synapse, TNetElement
 from netgraph.elements.group import GroupKind
 from netgraph.fields import field
+from netgraph.graph.paths import instant_path
 from netgraph.graph.wiring import WiringError
 from netgraph.names import unused
 from netgraph.network import Network
@@ -41,7 +42,12 @@ def add(net: Network, request: Request) -> TNetElement:
     if what in ("neuron", "layer"):
         return _add_block(net, request, sources)
     if what == "Output":
-        return net.output(_free_terminal(net, "y"), sources[-1])
+        layer = sources[-1].enclosing(GroupKind.LAYER)
+        ends = [element for element in layer.elements if not element.Next] if layer else []
+        is_whole = len(ends) > 1 and len(ends) == len({e.group for e in layer.elements})  # type: ignore[union-attr]
+        # One output of a layer that nothing reads yet means all of it.
+        source = net.neuron(ends, name=net.free_name("n")) if is_whole else sources[-1]
+        return net.output(_free_terminal(net, "y"), source)
     element = _fresh(what)
     least, most = element.source_range
     sources = (sources * least)[:least] if len(sources) < least else sources
@@ -58,13 +64,17 @@ def connect(net: Network, request: Request) -> TNetElement:
         with net.group(neuron.name):
             synapse = Synapse(_FIRST_WEIGHT, name=name)
             return net.insert(synapse, source, sums[0], len(sums[0].Prev) - 1)
+    is_weighted = type(consumer) is Summator and any(type(e) is Synapse for e in consumer.Prev)
+    if is_weighted and isinstance(source, Input):  # It gets a weight, as the other terms have.
+        net.connect(source, consumer)
+        return net.insert(Synapse(_FIRST_WEIGHT), source, consumer, len(consumer.Prev) - 1)
     if isinstance(consumer, Output | Delay) and consumer.Prev:
         net.reconnect(source, consumer, 0)
         return consumer
     try:
         net.connect(source, consumer)
     except WiringError as refusal:
-        if not 0 < consumer.source_range[1] <= len(consumer.Prev):
+        if not 0 < consumer.source_range[1] <= len(consumer.Prev) or instant_path(consumer, source):
             raise
         ends = {"source": source.name, "consumer": consumer.name, "place": len(consumer.Prev) - 1}
         raise Offer(refusal, "Replace its source", action="reconnect", **ends) from None

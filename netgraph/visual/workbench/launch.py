@@ -112,7 +112,7 @@ def workbench(
         bench.close()
         if path := session.autosave.path:
             print(f"{session.autosave.sentence} To go on: netgraph workbench {path}")
-        if session.work.data.scaling is not None:
+        if session.data.scaling is not None:
             print("The network works on standardised columns. Its download is in the file's units.")
     return bench
 

@@ -89,8 +89,14 @@ def _neuron(net: Network) -> None:
 
 
 def _xor(net: Network) -> None:
-    hidden = net.layer([net.input("x1"), net.input("x2")], 3, Tanh, name="h")
-    net.output("y", net.neuron(hidden, name="out"))
+    inputs = [net.input("x1"), net.input("x2")]
+    starts = [(0.6, 0.4, 0.5), (0.4, 0.6, -0.5), (0.6, -0.4, 0.5), (0.4, -0.6, -0.5)]
+    with net.group("h", GroupKind.LAYER):
+        hidden = [
+            net.neuron(inputs, Tanh, weights=weights, bias=bias, name=f"h.{k}")
+            for k, (*weights, bias) in enumerate(starts, 1)
+        ]
+    net.output("y", net.neuron(hidden, weights=[0.1] * 4, name="out"))
 
 
 def _sigma_pi(net: Network) -> None:

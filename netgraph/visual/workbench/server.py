@@ -91,7 +91,7 @@ def application(session: Session, key: str, port: int) -> Starlette:
     async def download(request: Request) -> Response:
         if (name := request.path_params["name"]) not in downloads.NAMES:
             return _json({"error": f"choose from {', '.join(downloads.NAMES)}"}, 404)
-        content = downloads.download(name, session.net, session.work.data, session.work.loss)
+        content = downloads.download(name, session.net, session.data, session.work.loss)
         headers = {"Content-Disposition": f'attachment; filename="{name}"'}
         return Response(content, 200, headers, "application/octet-stream")
 

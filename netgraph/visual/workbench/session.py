@@ -15,8 +15,9 @@ from netgraph.graph.losses import LOSSES
 from netgraph.network import Network
 from netgraph.storage.model_file import load
 from netgraph.visual.workbench import palette
+from netgraph.visual.workbench.advice import advice
 from netgraph.visual.workbench.autosave import KEY, Autosave
-from netgraph.visual.workbench.datasets import GENERATED, Dataset
+from netgraph.visual.workbench.datasets import Dataset, choices
 from netgraph.visual.workbench.display import Display, require_small
 from netgraph.visual.workbench.gestures import GESTURES, Request
 from netgraph.visual.workbench.snapshot import Snapshot, become
@@ -29,7 +30,13 @@ class Work(NamedTuple):
 
     data: Dataset
     loss: str
-    table: Any = None  # The file that the data came from, to choose other columns of.
+    own: tuple[Dataset, ...] = ()  # The user's other sets, to come back to.
+    table: Any = None  # The file that was opened, to choose other columns of.
+
+    def turned_to(self, data: Dataset) -> Work:
+        own = {each.id: each for each in (*self.own, self.data) if each.is_own}
+        own.pop(data.id, None)
+        return Work(data, _usual_loss(data), tuple(own.values()), self.table)
 
 
 class Session:
@@ -38,7 +45,7 @@ class Session:
     def __init__(self, net: Network, autosave: Autosave, data: Dataset | None = None) -> None:
         require_small(net)
         self.net, self.autosave, self.revision = net, autosave, 0
-        self.work = _with_usual_loss(data) if data else _work_for(net)
+        self.work = Work(data, _usual_loss(data)) if data else _work_for(net)
         self._past = deque[tuple[Snapshot, Work]](maxlen=_UNDO_STEPS)
         self._future: list[tuple[Snapshot, Work]] = []
         self._latest_action, self._notes = "", list[str]()
@@ -50,10 +57,15 @@ class Session:
             "dataset": self._dataset,
             "columns": self._columns,
             "loss": self._loss,
-            "point": lambda r: self._use(self.work.data.with_point(net, r.get("x"), r.get("y"))),
-            "unpoint": lambda r: self._use(self.work.data.without_point(net, r.get("x"))),
+            "point": lambda r: self._use(self.data.with_point(net, r.get("x"), r.get("y"))),
+            "unpoint": lambda r: self._use(self.data.without_point(net, r.get("x"))),
             "clear_points": lambda _: self._use(self.work.data.cleared()),
         }
+
+    @property
+    def data(self) -> Dataset:
+        """The rows as this network needs them: one that has a scaling takes the file's units."""
+        return self.work.data.in_file_units() if self.net.is_scaled else self.work.data
 
     def edit(self, request: Request) -> None:
         action = field(request, "action", str)
@@ -80,14 +92,11 @@ class Session:
                 raise ValueError(str(error).replace(str(path), name[:100])) from None
 
     def state(self) -> dict[str, Any]:
-        net, (data, loss, table) = self.net, self.work
+        net, data, loss = self.net, self.data, self.work.loss
+        table = self.work.table if data.id == "file" else None
         numbers = {element: number for number, element in enumerate(net)}
         holders = Counter(p for element in net for p in element.parameters.values())
-        notes = self._notes + [
-            f"The data has no column for the input {element.name!r}, so it gets 0."
-            for element, place in zip(net.inputs, data.places(net), strict=True)
-            if place is None
-        ]
+        notes = [*self._notes, *advice(net, data, loss)]
         return self._display.of(net, data, loss) | {
             "revision": self.revision,
             "canUndo": bool(self._past),
@@ -123,14 +132,7 @@ class Session:
             "palette": {
                 "elements": palette.entries(),
                 "networks": [{"id": id, "label": row[0]} for id, row in palette.READY.items()],
-                "datasets": [
-                    {
-                        "id": id,
-                        "label": label,
-                        "kind": "classification" if classes else "regression",
-                    }
-                    for id, (label, _, classes, _) in GENERATED.items()
-                ],
+                "datasets": choices([self.work.data, *self.work.own]),
                 "losses": [*LOSSES],
             },
         }
@@ -162,7 +164,9 @@ class Session:
     def _finish(self, action: str, selected: Any) -> None:
         self._selected = selected.name if isinstance(selected, TNetElement) else None
         self._latest_action, self.revision = action, self.revision + 1
-        self.autosave.write(self.net, {"data": self.work.data.described(), "loss": self.work.loss})
+        data, *own = (each.described() for each in (self.work.data, *self.work.own))
+        extras = {"data": data, "own": own, "loss": self.work.loss}
+        self.autosave.write(self.net, extras)
 
     def _start(self, request: Request) -> None:
         if (id := field(request, "network", str)) not in palette.READY:
@@ -170,10 +174,8 @@ class Session:
         _, build, data = palette.READY[id]
         build(ready := Network())
         become(self.net, ready)
-        if self.work.data.id in GENERATED and "points" not in self.work.data.id:
-            self.work = _with_usual_loss(Dataset.generated(data))
-        elif len(self.net):  # The user's own data stays.
-            self._add_lacking_inputs()
+        if len(self.net) or not self.work.data.is_own:
+            self.work = self.work.turned_to(Dataset.generated(data))
 
     def _formula(self, request: Request) -> None:
         inputs = [*map(str, field(request, "inputs", list | None, None) or ())]
@@ -185,9 +187,10 @@ class Session:
 
     def _take(self, net: Network) -> None:
         require_small(net)
-        is_own = self.work.data.id not in GENERATED or "points" in self.work.data.id
-        if KEY in net.metadata or not is_own:
+        if KEY in net.metadata:
             self.work = _work_for(net)
+        elif not self.work.data.is_own:
+            self.work = self.work.turned_to(_work_for(net).data)
         become(self.net, net)
 
     def _open_table(self, path: Path, name: str) -> None:
@@ -196,7 +199,7 @@ class Session:
         table = read_table(path)
         ends = [[end.name for end in some] for some in (self.net.inputs, self.net.outputs)]
         inputs, targets = (names if names and {*names} <= {*table} else None for names in ends)
-        self._use_table(name, table, inputs, targets, not self.net.is_scaled)
+        self._use_table(name, table, inputs, targets, True)
 
     def _columns(self, request: Request) -> None:
         if self.work.table is None:
@@ -207,12 +210,16 @@ class Session:
 
     def _use_table(self, name: str, table: Any, *choices: Any) -> None:
         data, self._notes = Dataset.of_table(name, table, *choices)
-        self.work = _with_usual_loss(data)._replace(table=table)
+        self.work = self.work.turned_to(data)._replace(table=table)
         self._add_lacking_inputs()
 
     def _dataset(self, request: Request) -> None:
         noise = field(request, "noise", int | float, 0.05)
-        self.work = _with_usual_loss(Dataset.generated(field(request, "id", str), noise))
+        id, own = (
+            field(request, "id", str),
+            {d.id: d for d in (*self.work.own, self.work.data) if d.is_own},
+        )
+        self.work = self.work.turned_to(own.get(id) or Dataset.generated(id, noise))
         self._add_lacking_inputs()
 
     def _add_lacking_inputs(self) -> None:
@@ -229,11 +236,11 @@ class Session:
         self.work = self.work._replace(loss=name)
 
     def _use(self, data: Dataset) -> None:
-        self.work = self.work._replace(data=data)
+        self.work = self.work.turned_to(data)._replace(loss=self.work.loss)
 
 
-def _with_usual_loss(data: Dataset) -> Work:
-    return Work(data, "cross-entropy" if data.classes else "squared")
+def _usual_loss(data: Dataset) -> str:
+    return "cross-entropy" if data.classes else "squared"
 
 
 def _work_for(net: Network) -> Work:
@@ -241,7 +248,11 @@ def _work_for(net: Network) -> Work:
     if KEY in net.metadata:
         saved = net.metadata[KEY]
         net.metadata = {key: value for key, value in net.metadata.items() if key != KEY}
-        work = _with_usual_loss(Dataset.restored(field(saved, "data", dict)))
-        return work._replace(loss=saved["loss"]) if saved.get("loss") in [*LOSSES] else work
+        data, *own = map(
+            Dataset.restored, [field(saved, "data", dict), *field(saved, "own", list, [])]
+        )
+        loss = saved.get("loss")
+        return Work(data, loss if loss in [*LOSSES] else _usual_loss(data), tuple(own))
     id = "echo" if net.delays else "saddle" if len(net.inputs) > 1 else "step"
-    return _with_usual_loss(Dataset.generated({2: "xor", 3: "sectors"}.get(len(net.outputs), id)))
+    data = Dataset.generated({2: "xor", 3: "sectors"}.get(len(net.outputs), id))
+    return Work(data, _usual_loss(data))

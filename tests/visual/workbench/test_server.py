@@ -272,3 +272,50 @@ def test_the_script_builds_the_same_network(seed):
     X, built = examples(net, 5)[0], names["net"]
     np.testing.assert_allclose(built.predict(X), net.predict(X), rtol=1e-13)
     assert sorted(built.weights) == sorted(net.weights) and built.groups.keys() == net.groups.keys()
+
+
+def test_the_rows_follow_the_networks_own_scaling(page):
+    page.upload(
+        "table", b"load,strain\n" + b"".join(b"%d,%d\n" % (k, 3 * k) for k in range(100, 140))
+    )
+    page("formula", text="a*x + b")
+    page("weights", values={"a": 1, "b": 0})
+    page.upload("model", page.client.get("/download/model.json").content)
+    assert page.state["lesson"]["data"]["X"][0] == pytest.approx([100])
+    assert page.model().predict([120]) == pytest.approx(360)
+    page("formula", text="a*x + b")
+    assert abs(page.state["lesson"]["data"]["X"][0][0]) < 2
+
+
+def test_the_users_own_data_is_there_to_come_back_to(page):
+    page.upload("table", b"u,v\n1,2\n3,5\n4,4\n")
+    page("dataset", id="points")
+    page("point", x=[0.25], y=[0.5])
+    page("start", network="xor")
+    assert page.state["data"]["id"] == "xor" and len(page.state["lesson"]["data"]["inputs"]) == 2
+    again = ng.workbench(ng.load("workbench.json"), browser=False, block=False)
+    for each in page, Page(again.address):
+        each("dataset", id="file")
+        assert each.state["data"]["inputs"] == ["u"]
+        each("dataset", id="points")
+        assert [0.25, 0] in each.state["lesson"]["data"]["X"]
+    again.close()
+
+
+def test_the_shortest_way_gives_a_network_that_can_learn(page, net):
+    page("start", network="empty")
+    last = page("add", what="layer")
+    page("add", what="Output", sources=[last])
+    assert len(net.weights) == 10 and net.prune() == []
+    page("formula", text="tanh(w*x + b)")
+    page.upload("table", b"u,v,y\n" + b"".join(b"%d,%d,%d\n" % (k, k % 3, k**3) for k in range(20)))
+    assert "gives only -1 to 1" in str(page.state["notes"])
+    assert isinstance(net[page("connect", source="v", consumer="summator1")], ng.Synapse)
+
+
+def test_the_ready_xor_is_solved_at_its_own_rate(page, net):
+    page("start", network="xor")
+    data = page.state["lesson"]["data"]
+    options = {"rate": data["rate"], "batch_size": len(data["X"]), "iterations": 300}
+    ng.fit(net, data["X"], data["Y"], "sgd", loss="cross-entropy", **options)
+    assert np.mean((net.predict(data["unseen"]["X"]) > 0) == data["unseen"]["Y"]) > 0.95
