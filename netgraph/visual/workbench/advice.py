@@ -22,7 +22,7 @@ def advice(net: Network, data: Dataset, loss: str) -> Iterator[str]:
     if not len(data.X):
         return
     for (last,) in (output.Prev for output in net.outputs if loss != "cross-entropy"):
-        low, high = _RANGES.get(type(last), (None, None))  # type: ignore[arg-type]
+        low, high = _RANGES.get(type(last), (None, None))
         if low is not None and max(low - data.Y.min(), data.Y.max() - high) > _NOISE:
             yield (
                 f"The last converter, {type(last).__name__}, gives only {low} to {high}, and the "
