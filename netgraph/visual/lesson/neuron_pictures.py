@@ -7,7 +7,7 @@ from typing import Any
 
 from netgraph.elements import Bias, Summator, Synapse, TNetElement
 from netgraph.network import Network
-from netgraph.visual.diagram.drawing import draw
+from netgraph.visual.diagram.drawing import draw_pair
 from netgraph.visual.diagram.folding import Unit, as_neurons
 from netgraph.visual.lettering import typeset
 
@@ -24,15 +24,16 @@ def neuron_pictures(net: Network) -> dict[str, Any] | None:
     numbers = {element: number for number, element in enumerate(net.elements)}
     folded = [unit for unit in sketch.units if len(unit.elements) > 1]
     names = {unit: typeset(unit.name) or str(place) for place, unit in enumerate(folded, 1)}
+    forward, dual = draw_pair(net, detail="neurons", numbers=None, legend=False, room=True)
     return {
-        **{view: _svg(net, view) for view in ("forward", "dual")},
+        "forward": _without_tooltips(forward.svg()),
+        "dual": _without_tooltips(dual.svg()),
         "units": [_described(unit, names.get(unit, ""), numbers) for unit in sketch.units],
         "weighted": [{"id": a.id, "slot": a.weight.slot} for a in sketch.links if a.weight],
     }
 
 
-def _svg(net: Network, view: str) -> str:
-    svg = draw(net, view, detail="neurons", numbers=None, legend=False, room=True).svg()
+def _without_tooltips(svg: str) -> str:
     # An arc's tooltip is its weight, which the page goes on to change.
     return re.sub(r'(class="edge">\s*(?:<g [^>]*>\s*)?<a) xlink:title="[^"]*"', r"\1", svg)
 
