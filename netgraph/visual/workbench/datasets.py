@@ -30,12 +30,6 @@ def _turn(X: Floats) -> Floats:
     return np.arctan2(X[:, 1], X[:, 0]) / (2 * np.pi) % 1
 
 
-def _corners(inputs: int, targets: int, classes: int) -> tuple[Floats, Floats]:
-    """Two rows to place points between. The plot spans its rows, so it then holds still."""
-    levels = [0, 1] if classes else [-1, 1]
-    return np.outer([-2, 2], np.ones(inputs)), np.outer(levels, np.ones(targets))
-
-
 GENERATED: dict[str, tuple[str, int, int, Callable[[Floats], Any] | None]] = {
     "step": ("A soft step", 1, 0, lambda X: np.tanh(2 * X[:, 0] - 1)),
     "wave": ("A wave", 1, 0, lambda X: np.sin(2 * X[:, 0])),
@@ -76,7 +70,7 @@ class Dataset:
         name, width, classes, law = GENERATED[id]
         names = [f"x{k + 1}" for k in range(width)]
         if law is None:
-            return cls(id, name, names, ["y"], *_corners(width, 1, classes), classes)
+            return cls(id, name, names, ["y"], np.empty((0, width)), np.empty((0, 1)), classes)
         random = np.random.default_rng(0)
         X = random.uniform(-2, 2, (_ROWS, width)).round(2)
         X += 0.3 * np.sign(X) * (id == "xor")  # A gap along the axes, so that it can be solved.
@@ -171,8 +165,7 @@ class Dataset:
 
     def cleared(self) -> Dataset:
         id = "class-points" if self.classes else "points"
-        X, Y = _corners(len(self.inputs), len(self.targets), self.classes)
-        return replace(self, id=id, name=GENERATED[id][0], X=X, Y=Y)
+        return replace(self, id=id, name=GENERATED[id][0], X=self.X[:0], Y=self.Y[:0])
 
     def described(self) -> dict[str, Any]:
         return asdict(self)

@@ -212,7 +212,7 @@ def test_points_and_the_network_are_kept_in_a_file_that_reopens(page, net):
     again = ng.workbench(ng.load("workbench-2.json"), browser=False, block=False)
     data = Page(again.address).state["lesson"]["data"]
     again.close()
-    assert (data["X"], data["Y"]) == ([[-2, -2], [2, 2], [0, 1], [2, 1]], [[0], [1], [0], [1]])
+    assert (data["X"], data["Y"]) == ([[0, 1], [2, 1]], [[0], [1]])
 
 
 def test_only_its_own_page_with_the_key_gets_in(bench, page):

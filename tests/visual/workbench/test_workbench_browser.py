@@ -267,12 +267,12 @@ def test_points_are_placed_in_classes_and_erased(visit):
         choose(page, "class", group)
         page.locator("#fit").click(position={"x": x, "y": 60})
         settle(page)
-    expect(page.locator("#row option")).to_have_count(2 + 3)  # The set begins with two corners.
+    expect(page.locator("#row option")).to_have_count(3)
     choose(page, "tool", "erase")
     page.locator("#fit").click(position={"x": 200, "y": 60})
-    expect(page.locator("#row option")).to_have_count(2 + 2)
-    press(page, "Start over")
     expect(page.locator("#row option")).to_have_count(2)
+    press(page, "Start over")
+    expect(page.locator("#row option")).to_have_count(0)
 
 
 def test_a_formula_a_table_and_every_download(visit, net, tmp_path):
