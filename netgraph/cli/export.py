@@ -25,6 +25,8 @@ def export(
 ) -> None:
     """Write a model as a formula, Python, C, LaTeX or ONNX. With no FILE, print the formula.
 
+    For a model with lags, Python and C also get predict_next, which keeps the lags itself.
+
     \b
     Examples:
       netgraph export out/model.json

@@ -75,6 +75,7 @@ Lags = Annotated[
     int,
     option(metavar="K", min=0, max=1000, help="Predict from the K rows before, as in a series."),
 ]
+Present = Annotated[bool, option("--present", help="With --lags, use the row's own inputs too.")]
 Seed = Annotated[
     int, option(metavar="N", min=0, max=2**32 - 1, help="For random choices. Default: 0.")
 ]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -27,6 +28,10 @@ def predict(
     output: Annotated[
         Path | None, shared.option("-o", "--output", metavar="FILE", help="Write the CSV here.")
     ] = None,
+    interval: Annotated[
+        float | None,
+        shared.option(metavar="LEVEL", help="Add the ends of an interval, such as 0.95."),
+    ] = None,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,
@@ -37,7 +42,8 @@ def predict(
     """Apply a model to a table, and print it as CSV with the predictions last.
 
     Columns are matched by name where both files have names, and else by position. Every row is
-    kept; one that lacks an input gets an empty prediction.
+    kept; one that lacks an input gets an empty prediction. A model with lags takes its own
+    predictions in place of missing targets, which gives a forecast or a simulation.
 
     \b
     Example:
@@ -64,31 +70,51 @@ def predict(
     typed, table = table, table.astype(dict.fromkeys(codes, float))
     columns = Columns.of(net, table)
     X = columns.features(table)
-    complete = ~np.isnan(X).any(axis=1)
+    complete = direct = ~np.isnan(X).any(axis=1)
     if net.delays and not complete.all():
         raise ValueError(
             f"data row {complete.argmin() + 1} lacks an input, and delays need every step"
         )
     predictions = np.full((len(X), len(net.outputs)), np.nan)
     predictions[complete] = net.predict(X[complete], check=False)
+    added = {"predicted": predictions}
+    if interval is not None:
+        added["low"], added["high"] = ends = np.full((2, *predictions.shape), np.nan)
+        ends[:, direct] = ng.interval(net, X[direct], interval)
+    if columns.lags and (fed := columns.missing_lags(table)).any():
+        from netgraph_models.dynamics.feedback import forecast
+
+        forecasts, complete = forecast(net, X, columns.measured(table), fed)
+        predictions[~direct] = forecasts[~direct]
+        _tell_of_forecasts(forecasts[complete & ~direct], interval is not None)
 
     if not complete.all():
         tell(f"{(~complete).sum():,} of {len(X):,} rows lack an input, and have no prediction.")
-    if (failed := complete & np.isnan(predictions).any(axis=1)).any():
-        culprit = net.diagnose(X[complete]).element
+    if (failed := direct & np.isnan(predictions).any(axis=1)).any():
+        culprit = net.diagnose(X[direct]).element
         tell(
             f"{failed.sum():,} rows have no prediction: the element {culprit!r} has no "
             f"value there, first in data row {failed.argmax() + 1}."
         )
     _tell_of_extrapolation(net, X, columns.feature_names)
     _tell_errors(table, columns, predictions)
-    result = _with_predictions(typed, _model_names(table, columns), columns.targets, predictions)
+    result = _with_predictions(typed, _model_names(table, columns), columns.targets, added)
     if output:
         text = result.to_csv(index=False, lineterminator="\n")
         # Without a byte-order mark, Excel reads the system's code page, which is right for ASCII.
         write_atomically(output, text.encode("ascii" if text.isascii() else "utf-8-sig"))
     else:
         result.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _tell_of_forecasts(forecasts: Floats, has_interval: bool) -> None:
+    if not len(forecasts):
+        return
+    tell(f"{len(forecasts):,} rows are predicted from earlier predictions, for lack of targets.")
+    if has_interval:
+        tell("They have no interval: it holds one step ahead, and errors grow in a forecast.")
+    if lost := (~np.isfinite(forecasts)).any(axis=1).sum():
+        tell(f"In {lost:,} of them the model has run away, or has no value.")
 
 
 def _tell_of_extrapolation(net: ng.Network, X: Floats, names: list[str]) -> None:
@@ -130,7 +156,7 @@ def _model_names(table: pd.DataFrame, columns: Columns) -> list[str]:
 
 
 def _with_predictions(
-    table: pd.DataFrame, names: list[str], targets: list[str], predictions: Floats
+    table: pd.DataFrame, names: list[str], targets: list[str], added: dict[str, Floats]
 ) -> pd.DataFrame:
     for name, column in table.items():
         if column.dtype != float:
@@ -138,9 +164,9 @@ def _with_predictions(
         elif ((column.abs() < 2**53) & (column == column.round()) | column.isna()).all():
             table[name] = column.astype("Int64")  # A year stays 1880, not 1880.0.
     table.columns = names
-    for target, column in zip(targets, predictions.T, strict=True):
-        name = f"{target}_predicted"
+    for (k, target), (kind, values) in product(enumerate(targets), added.items()):
+        name = f"{target}_{kind}"
         while name in table:
             name += "_"
-        table[name] = column
+        table[name] = values[:, k]
     return table.rename(columns=spreadsheet_text)

@@ -62,10 +62,12 @@ def describe(net: Network) -> dict[str, Any]:
 
 def version_needed(document: dict[str, Any]) -> int:
     """Return the first version of the format that holds a document: more releases open it."""
+    columns = document["metadata"].get("columns")
     is_new = (
         any("bounds" in entry for entry in document["parameters"])
         or any("custom" not in e and e["class"] not in _VERSION_1 for e in document["elements"])
         or "loss" in document.get("learner", ())
+        or (isinstance(columns, dict) and "present" in columns)
     )
     return 2 if is_new else 1
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
 from netgraph.fields import field
@@ -22,13 +23,17 @@ MAX_LAGGED_NUMBERS = 250_000_000
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns in use. With `lags`, the network's inputs are their values in earlier rows."""
+    """The columns in use. With `lags`, the network's inputs are their values in earlier rows.
+
+    With `present` too, the inputs of the row itself follow those.
+    """
 
     inputs: list[str]
     targets: list[str]
     named: bool
     positions: dict[str, Any] | None
     lags: int = 0
+    present: bool = False
 
     @classmethod
     def choose(
@@ -37,19 +42,24 @@ class Columns:
         targets: Sequence[str] | None,
         inputs: Sequence[str] | None,
         lags: int = 0,
+        present: bool = False,
     ) -> Columns:
         alone = bool(lags) and inputs == ["none"] and "none" not in table
         inputs, targets = choose_columns(
             table, targets, None if alone else inputs, inputs_needed=not lags
         )
         inputs = [] if alone else inputs
+        if present and not (lags and inputs):
+            raise ValueError(
+                "--present adds a row's own inputs to its lags: give --lags and inputs"
+            )
         place = {name: number for number, name in enumerate(table.columns)}
         positions = {
             "inputs": [place[name] for name in inputs],
             "targets": [place[name] for name in targets],
             "width": len(place),
         }
-        return cls(inputs, targets, table.attrs["named"], positions, lags)
+        return cls(inputs, targets, table.attrs["named"], positions, lags, present)
 
     @classmethod
     def of(cls, net: Network, table: pd.DataFrame) -> Columns:
@@ -61,13 +71,16 @@ class Columns:
         saved = field(net.metadata, "columns", dict)
         kinds = {"inputs": list, "targets": list, "named": bool, "lags": int}
         values = {key: field(saved, key, kind) for key, kind in kinds.items()}
+        values["present"] = field(saved, "present", bool, False)
         columns = cls(positions=field(saved, "positions", dict | None), **values)
         if not columns._fits(net):
             raise ValueError("the columns saved with the model do not fit its inputs and outputs")
         return columns
 
     def record_in(self, net: Network) -> None:
-        net.metadata["columns"] = asdict(self)
+        net.metadata["columns"] = saved = asdict(self)
+        if not self.present:
+            del saved["present"]
 
     @property
     def feature_names(self) -> list[str]:
@@ -75,7 +88,8 @@ class Columns:
         if not self.lags:
             return self.inputs
         steps = range(1, self.lags + 1)
-        return [f"{name}[t-{step}]" for name in self.targets + self.inputs for step in steps]
+        past = [f"{name}[t-{step}]" for name in self.targets + self.inputs for step in steps]
+        return past + [f"{name}[t]" for name in self.inputs if self.present]
 
     def find(self, table: pd.DataFrame, with_targets: bool) -> list[str]:
         """Return the table's names for the targets, if they are wanted, and then for the inputs."""
@@ -98,14 +112,26 @@ class Columns:
     def features(self, table: pd.DataFrame) -> Floats:
         """Return the network's inputs for every row, with NaN where one is missing."""
         values = _numbers(table, self.find(table, with_targets=bool(self.lags)))
-        return lagged(values, self.lags, table.attrs.get("gaps", ())) if self.lags else values
+        if not self.lags:
+            return values
+        past = lagged(values, self.lags, table.attrs.get("gaps", ()))
+        return np.hstack([past, values[:, len(self.targets) :]]) if self.present else past
+
+    def measured(self, table: pd.DataFrame) -> Floats:
+        """Return the targets of every row, with NaN where one is missing."""
+        return _numbers(table, self.find(table, with_targets=True)[: len(self.targets)])
+
+    def missing_lags(self, table: pd.DataFrame) -> NDArray[np.bool_]:
+        """Mark each lag of a target that reaches a row of the table, but finds no number there."""
+        missing = np.isnan(self.measured(table)).astype(float)
+        return np.asarray(lagged(missing, self.lags, table.attrs.get("gaps", ())) == 1)
 
     def examples(self, table: pd.DataFrame) -> tuple[Floats, Floats]:
         """Return the inputs and the targets of the rows that lack neither."""
         values = _numbers(table, self.find(table, with_targets=True))
         Y, X = np.hsplit(values, [len(self.targets)])
         if self.lags:
-            X = lagged(values, self.lags, table.attrs.get("gaps", ()))
+            X = self.features(table)
         complete = ~(np.isnan(X).any(axis=1) | np.isnan(Y).any(axis=1))
         if not complete.any():
             needs = f", and {self.lags} such rows before it for the lags" if self.lags else ""

@@ -152,8 +152,12 @@ def test_fit_and_predict_do_not_reach_across_a_gap_either(run, folder):
     lines[10::20] = ["0,NA\n"] * 10
     (folder / "sine.csv").write_text("".join(["t,y\n", *lines]))
     run("fit", "sine.csv", *LAGS, "--neurons", "0")
+    filled = run("predict", "out/model.json", "sine.csv").out.splitlines()[1:]
+    assert not any(line.endswith(",") for line in filled[3:])  # A missing target is predicted.
+    lines[10::20] = [",\n"] * 10  # An empty row is a gap, of unknown length.
+    (folder / "sine.csv").write_text("".join(["t,y\n", *lines]))
     predicted = run("predict", "out/model.json", "sine.csv").out.splitlines()[1:]
-    assert [line[-1] == "," for line in predicted[10:15]] == [False, True, True, True, False]
+    assert [line[-1] == "," for line in predicted[10:15]] == [True, True, True, False, False]
     assert rms(results("\n".join(line for line in predicted if ",," not in line))) < 0.03
 
 

@@ -16,6 +16,10 @@ def fit(
     target: shared.Targets = None,
     inputs: shared.Inputs = None,
     lags: shared.Lags = 0,
+    present: shared.Present = False,
+    horizon: Annotated[
+        str | None, option(metavar="N|all", help="With --lags, train on runs of N predictions.")
+    ] = None,
     model: Annotated[
         str | None, option(metavar="NAME", help="hrbf (default), sigma-pi or a plug-in.")
     ] = None,
@@ -94,9 +98,10 @@ def fit(
       netgraph fit data.csv -o out
       netgraph fit data.csv --inputs 1-3 --target power --neurons 5
       netgraph fit series.csv --lags 4 --model sigma-pi
+      netgraph fit plant.csv --lags 3 --horizon all
       netgraph fit data.csv --formula "a*exp(-k*x)" --bound k=0: --sigma error
     """
-    from netgraph.cli.fit import own_formula, procedure, summary, trainers
+    from netgraph.cli.fit import own_formula, procedure, series, summary, trainers
     from netgraph.cli.fit.result_folder import ResultFolder
     from netgraph.cli.fit.unseen import Unseen
     from netgraph.tables.columns import set_aside
@@ -114,6 +119,8 @@ def fit(
         )
     if (start or bound) and not formula:
         raise ValueError("--start and --bound are for the parameters of a --formula")
+    if horizon and (formula or model or settings or strategy or functions or target_error):
+        raise ValueError("--horizon has a network of its own; it takes --neurons and --iterations")
     if sum(choice is not None for choice in (folds, holdout, test)) > 1:
         raise ValueError("give only one of --folds, --holdout and --test")
     if jobs == 0:
@@ -131,11 +138,14 @@ def fit(
     if formula:
         values = shared.numbers(start, "--start")
         trainer = own_formula.formula_trainer(
-            formula, values, iterations, table, target, inputs, lags
+            formula, values, iterations, table, target, inputs, lags, present
         )
+    elif horizon is not None:
+        columns = Columns.choose(table, target, inputs, lags, present)
+        trainer = series.horizon_trainer(horizon, columns, neurons, iterations, seed)
     else:
         columns, extra = (
-            Columns.choose(table, target, inputs, lags),
+            Columns.choose(table, target, inputs, lags, present),
             shared.assignments(settings, "--set"),
         )
         trainer = trainers.model_trainer(

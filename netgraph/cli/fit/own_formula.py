@@ -23,13 +23,14 @@ def formula_trainer(
     targets: list[str] | None,
     inputs: list[str] | None,
     lags: int,
+    present: bool = False,
 ) -> Trainer:
     """Match a formula's variables to columns: by name, or else in the order of the inputs."""
     variables = [
         v for v in Syntax(text).variables() if v not in start and (v != "pi" or v in table)
     ]
     by_name = not lags and not inputs and all(variable in table for variable in variables)
-    columns = Columns.choose(table, targets, variables if by_name else inputs, lags)
+    columns = Columns.choose(table, targets, variables if by_name else inputs, lags, present)
     names = columns.feature_names
     if not set(variables) <= set(names):
         is_clear = inputs or len(names) == 1 or not columns.named

@@ -9,6 +9,7 @@ import pandas as pd
 
 import netgraph as ng
 from netgraph.arrays import Floats
+from netgraph.cli.fit import series
 from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
@@ -16,6 +17,7 @@ from netgraph.cli.fit.unseen import Sample, Unseen
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning.validation import Score, cross_validate
 from netgraph.visual.report.contents import Report
+from netgraph_models.dynamics.arx import is_later
 
 
 def run(
@@ -30,10 +32,15 @@ def run(
     columns = trainer.columns
     sample, is_series = Sample.of(table, columns, sigma, group), bool(columns.lags)
     left_out = len(table) - columns.lags - len(sample.X)
+    has_rival = is_series and trainer.factory is not FormulaEstimator
+    refits = has_rival and unseen.holdout is None and unseen.test is None
     unseen.settle(sample, is_series)
     held, trial, trainer = unseen.held_out(sample), None, trainer.splitting(unseen.split)
     if unseen.test is not None:
         trial = "the test file", *columns.examples(unseen.test)
+    elif held.any() and refits:
+        held = is_later(len(held))
+        trial = "the end of the series, before refitting", sample.X[held], sample.Y[held]
     elif held.any():
         where = "the last stretch" if unseen.split == "blocks" else "held out"
         trial = "the end of the series" if is_series else where, sample.X[held], sample.Y[held]
@@ -52,6 +59,9 @@ def run(
         with progress_bar("Fitting") as update:
             estimator = trainer.make(lambda step: update(step.progress, f"RMS {step.rms:.4g}"))
             net = trainer.fit(estimator, X, Y, **sample.extras)
+            if has_rival:
+                estimator = series.against_line(estimator, trainer, sample)
+                net = estimator.network_
         folder.write_model(described(net))
     except KeyboardInterrupt:
         if hasattr(estimator, "network_"):
@@ -62,7 +72,7 @@ def run(
     scores = [Score("fitted rows", Y, net.predict(X))]
     try:
         if trial:
-            scores += _trial_scores(net, *trial, lags=columns.lags)
+            scores += _trial_scores(estimator.trial_ if refits else net, *trial, lags=columns.lags)
         elif unseen.folds:
             with progress_bar("Cross-validating") as update:
                 plan: Any = {"n_jobs": unseen.jobs, "progress": update, "split": unseen.split}
@@ -73,6 +83,7 @@ def run(
             _one_of_each_size(estimator),
             [*getattr(estimator, "notes_", []), *unseen.notes],
         )
+        notes += series.notes(table, columns, scores) if is_series else []
         if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
             notes.append(
                 f"The model has no value for {lacking:,} of the unseen rows; the error is that on "
@@ -127,7 +138,7 @@ def _one_of_each_size(estimator: Any) -> list[Any]:
 def _trial_scores(net: ng.Network, where: str, X: Floats, Y: Floats, lags: int) -> list[Score]:
     scores = [Score(f"unseen rows ({where})", Y, net.predict(X, check=False))]
     if lags:
-        scores.append(Score("last-value baseline on those rows", Y, X[:, ::lags][:, : Y.shape[1]]))
+        scores += series.baseline_and_free_run(net, X, Y, lags)
     return scores
 
 

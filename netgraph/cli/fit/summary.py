@@ -41,7 +41,9 @@ def show_json(report: Report, folder: ResultFolder) -> None:
             "rms": [*map(_number, score.rms)],
             "largest": [*map(_number, score.largest)],
         }
-        for key, score in zip(("fitted", "unseen", "last_value"), report.scores, strict=False)
+        for key, score in zip(
+            ("fitted", "unseen", "last_value", "free_run"), report.scores, strict=False
+        )
     }
     results: dict[str, Any] = {
         "inputs": report.inputs,

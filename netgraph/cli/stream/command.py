@@ -22,6 +22,7 @@ def stream(
     target: shared.Targets = None,
     inputs: shared.Inputs = None,
     lags: shared.Lags = 0,
+    present: shared.Present = False,
     pairs: Annotated[
         int | None, option(metavar="N", min=1, help="The size of a new Σ-Π network.")
     ] = None,
@@ -65,7 +66,7 @@ def stream(
 
     def begin(table: Any) -> tuple[StreamModel, Columns]:
         if loaded is None:
-            columns = Columns.choose(table, target, inputs, lags)
+            columns = Columns.choose(table, target, inputs, lags, present)
             given = {"pairs": pairs, "forgetting": forgetting}
             settings: dict[str, Any] = {k: v for k, v in given.items() if v is not None}
             return StreamModel.start(
@@ -74,6 +75,8 @@ def stream(
         columns = Columns.of(getattr(loaded, "network", loaded), table)
         if lags not in (0, columns.lags):
             raise ValueError(f"the saved model has {columns.lags} lags, not {lags}")
+        if present and not columns.present:
+            raise ValueError("the saved model was made without --present; leave it out")
         if target or inputs or pairs or (forgetting and not isinstance(loaded, ng.Network)):
             tell("The saved model keeps its own columns and settings; those given are not used.")
         return StreamModel.resume(loaded, forgetting=forgetting), columns

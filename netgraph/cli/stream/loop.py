@@ -95,7 +95,8 @@ class _Stream:
         values, lags = [row.values[place] for place in self.places], self.columns.lags
         lacking = [n for n, v in zip(self.names, values, strict=True) if not math.isfinite(v)]
         outputs = len(self.columns.targets)
-        x = np.transpose(self.recent[:lags]).ravel() if lags else values[outputs:]
+        now = values[outputs:] if self.columns.present or not lags else []
+        x = np.append(np.transpose(self.recent[:lags]), now) if lags else now
         has_inputs = len(self.recent) >= lags and all(map(math.isfinite, x))
         y, prediction = values[:outputs], [""] * outputs
         try:

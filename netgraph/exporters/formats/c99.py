@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import re
 
+from netgraph.exporters.formats.stepping import c_stepping
 from netgraph.exporters.identifiers import ascii_identifier, distinct_symbols
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.printer import Dialect, Piece, folded
@@ -83,4 +84,4 @@ def c_source(listing: Listing) -> str:
             f"/* Return every delay to its initial value. */\nvoid reset(void)\n{{\n{resets}}}",
         ]
     blocks.append(f"void predict(const double *x, double *y)\n{{\n    {code}\n}}")
-    return "\n\n".join(blocks) + "\n"
+    return "\n\n".join(blocks + c_stepping(net)) + "\n"

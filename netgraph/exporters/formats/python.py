@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from netgraph.exporters.formats.stepping import python_stepping
 from netgraph.exporters.identifiers import distinct_symbols
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.printer import Dialect, Piece, folded
@@ -69,4 +70,4 @@ def python_source(listing: Listing) -> str:
             'def reset():\n    """Return every delay to its initial value."""\n'
             f"    state[:] = {initial!r}"
         )
-    return "\n\n\n".join(blocks + dialect.definitions(code)) + "\n"
+    return "\n\n\n".join(blocks + python_stepping(net) + dialect.definitions(code)) + "\n"
