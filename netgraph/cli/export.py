@@ -16,14 +16,16 @@ from netgraph.cli.terminal import show, tell
 def export(
     model: shared.ModelFile,
     file: Annotated[
-        Path | None, Argument(metavar="[FILE]", help="Ends in .txt, .py, .c, .tex or .onnx.")
+        Path | None, Argument(metavar="[FILE]", help="Ends in .txt, .py, .c, .tex, .onnx or .xlsx.")
     ] = None,
     output: Annotated[
         Path | None, option("-o", "--output", metavar="FILE", help="The same as FILE.")
     ] = None,
     imports: shared.Imports = None,
 ) -> None:
-    """Write a model as a formula, Python, C, LaTeX or ONNX. With no FILE, print the formula.
+    """Write a model as a formula, Python, C, LaTeX, ONNX or a workbook.
+
+    With no FILE, print the formula.
 
     For a model with lags, Python and C also get predict_next, which keeps the lags itself.
 
@@ -31,6 +33,7 @@ def export(
     Examples:
       netgraph export out/model.json
       netgraph export out/model.json -o model.c
+      netgraph export out/model.json -o model.xlsx
     """
     from netgraph.exporters.writing import source
 

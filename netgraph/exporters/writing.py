@@ -14,7 +14,7 @@ from netgraph.exporters.listing import Listing
 from netgraph.network import Network
 
 _SOURCES = {".txt": text_source, ".py": python_source, ".c": c_source, ".tex": latex_source}
-SUFFIXES = (*_SOURCES, ".onnx")
+SUFFIXES = (*_SOURCES, ".onnx", ".xlsx")
 
 
 def source(net: Network, suffix: str = ".txt") -> str:
@@ -40,8 +40,8 @@ def export(net: Network, path: str | os.PathLike[str]) -> Path:
     net : Network
     path : str or Path
         Its suffix chooses the format: ``.txt``, ``.py`` (``predict(x)`` returns a list), ``.c``
-        (``void predict(const double *x, double *y)``), ``.tex``, or ``.onnx`` (one float64 input
-        of shape (rows, inputs)).
+        (``void predict(const double *x, double *y)``), ``.tex``, ``.onnx`` (one float64 input
+        of shape (rows, inputs)), or ``.xlsx`` (a workbook with live cells).
 
     Examples
     --------
@@ -61,4 +61,8 @@ def export(net: Network, path: str | os.PathLike[str]) -> Path:
         from netgraph.exporters.formats.onnx_model import onnx_bytes
 
         return write_atomically(path, onnx_bytes(Listing(net)))
+    if suffix == ".xlsx":
+        from netgraph.exporters.formats.spreadsheet import workbook_bytes
+
+        return write_atomically(path, workbook_bytes(Listing(net)))
     return write_atomically(path, source(net, suffix))

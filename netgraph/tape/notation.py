@@ -34,7 +34,7 @@ class Row:
     """One primitive: its name, its number of operands, the function it means, and its spellings.
 
     A format that is not mentioned follows `text` if that is an operator. Otherwise it calls the
-    name in its usual way: ``math.tanh``, ``Math.tanh``, ``\\tanh``, ONNX's ``Tanh``.
+    name in its usual way: ``math.tanh``, ``Math.tanh``, ``\\tanh``, ONNX's ``Tanh``, ``TANH``.
 
     Parameters
     ----------
@@ -61,6 +61,7 @@ class Row:
         javascript: Spelling | None = None,
         latex: Spelling | None = None,
         lesson: Spelling | None = None,
+        spreadsheet: Spelling | None = None,
         sympy: str | Recipe = "",
         onnx: str | Recipe | None = "",
     ) -> None:
@@ -72,5 +73,6 @@ class Row:
         self.javascript: Spelling = javascript or text or Call(f"Math.{name}")
         self.latex: Spelling = latex or text or Call(f"\\{name}")
         self.lesson: Spelling = lesson or self.text
+        self.spreadsheet: Spelling = spreadsheet or text or Call(name.upper())
         self.sympy = sympy or name
         self.onnx = name.title() if onnx == "" else onnx

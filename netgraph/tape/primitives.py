@@ -1,7 +1,8 @@
 """The one table of primitives. A new one needs a row here, and its machine code in the kernels.
 
 Spellings must go on with infinity and NaN where NumPy does. Python's `math` raises there, and C's
-fmax and fmin drop a NaN, so those formats bring functions of their own.
+fmax and fmin drop a NaN, so those formats bring functions of their own. A spreadsheet has neither
+value, and shows an error. It reads -x^2 as (-x)^2, so its powers are calls.
 """
 
 from __future__ import annotations
@@ -90,7 +91,7 @@ class Op(IntEnum):
     POW = Row("pow", 2, np.power, Form("{}**{}", POWER, (ATOM, ATOM)), monotonic=True,
         python=Call("power", _PYTHON_POWER), c=Call("pow"), javascript=Call("Math.pow"),
         latex=Form("{}^{{{}}}", POWER, (ATOM, SUM)), lesson=Form("{}⟪{}⟫", POWER, (ATOM, SUM)),
-        sympy="Pow")
+        spreadsheet=Form("IF({1}=0,1,POWER({0},{1}))"), sympy="Pow")
 
     # Functions.
     ABS = Row("abs", 1, np.absolute, monotonic=True, python=Call("abs"), c=Call("fabs"),
@@ -98,18 +99,23 @@ class Op(IntEnum):
         # The derivative of SymPy's Abs allows for complex numbers, and cannot be evaluated.
         sympy=lambda node, x: node("Max", x, node("Mul", -1, x)))
     FLOOR = Row("floor", 1, np.floor, monotonic=True, latex=Form(r"\lfloor {} \rfloor"),
-        python=_python("floor(x)", "float(math.floor(x)) if math.isfinite(x) else x"))
+        python=_python("floor(x)", "float(math.floor(x)) if math.isfinite(x) else x"),
+        spreadsheet=Call("INT"))
     SQRT = Row("sqrt", 1, np.sqrt, monotonic=True,
         python=_python("sqrt(x)", "math.sqrt(x) if x >= 0 else math.nan"),
         latex=Form(r"\sqrt{{{}}}", POWER), lesson=Form("√({})", POWER),
         sympy=lambda node, x: node("Pow", x, Fraction(1, 2)))
     EXP = Row("exp", 1, np.exp, monotonic=True, python=Call("exp", _PYTHON_EXP))
     LOG = Row("log", 1, np.log, monotonic=True, latex=Call(r"\ln"), lesson=Call("ln"),
-        python=_python("log(x)", "math.log(x) if x > 0 else -math.inf if x == 0 else math.nan"))
+        python=_python("log(x)", "math.log(x) if x > 0 else -math.inf if x == 0 else math.nan"),
+        spreadsheet=Call("LN"))
     LOG1P = Row("log1p", 1, np.log1p, monotonic=True, onnx=_onnx_log1p,
         python=_python(
             "log1p(x)", "math.log1p(x) if x > -1 else -math.inf if x == -1 else math.nan"),
-        latex=Call(r"\ln", opening="1 + "), lesson=Call("ln", opening="1 + "))
+        latex=Call(r"\ln", opening="1 + "), lesson=Call("ln", opening="1 + "),
+        # The quotient undoes the rounding of 1 + x.
+        spreadsheet=Form("IF(ABS({0})<1E-8,{0}*(1-{0}/2),LN(1+{0})*({0}/((1+{0})-1)))",
+            needs=(ATOM,)))
     TANH = Row("tanh", 1, np.tanh, monotonic=True)
     SIN = Row("sin", 1, np.sin,
         python=_python("sin(x)", "math.sin(x) if math.isfinite(x) else math.nan"))
@@ -131,22 +137,23 @@ class Op(IntEnum):
     LESS_EQUAL = Row("less_equal", 2, np.less_equal, Form("{} <= {}"), comparison=True,
         latex=Form(r"{} \le {}"), lesson=Form("{} ≤ {}"), sympy="Le", onnx="LessOrEqual")
     EQUAL = Row("equal", 2, np.equal, Form("{} == {}"), comparison=True, commutative=True,
-        latex=Form("{} = {}"), lesson=Form("{} = {}"), sympy="Eq")
+        latex=Form("{} = {}"), lesson=Form("{} = {}"), sympy="Eq",
+        spreadsheet=Form("IFERROR({}={},FALSE)"))
     WHERE = Row("where", 3, np.where, monotonic=True, python=Form("({1} if {0} else {2})"),
         c=Form("({} ? {} : {})"), javascript=Form("({} ? {} : {})"),
         latex=Form(r"({1} \text{{ if }} {0} \text{{, else }} {2})"),
-        lesson=Form("({1} if {0}, else {2})"),
+        lesson=Form("({1} if {0}, else {2})"), spreadsheet=Call("IF"),
         sympy=lambda node, test, yes, no: node("Piecewise", (yes, test), (no, True)))
 
 
 # No tape holds these, but formulas write them: for x·x, and for a number used as a condition.
 _SQUARE = Row("square", 1, np.square, Form("{}**2", POWER, (ATOM,)),
     python=_python("square(x)", "x*x"), c=_c("square(double a)", "a*a"),
-    javascript=Form("Math.pow({}, 2)"),
+    javascript=Form("Math.pow({}, 2)"), spreadsheet=Form("POWER({},2)"),
     latex=Form("{}^{{2}}", POWER, (ATOM,)), lesson=Form("{}⟪2⟫", POWER, (ATOM,)),
     sympy=lambda node, x: node("Pow", x, 2), onnx=lambda node, x: node("Mul", x, x))
 _NONZERO = Row("nonzero", 1, lambda x: x != 0, Form("{} != 0"), comparison=True,
-    latex=Form(r"{} \ne 0"), lesson=Form("{} ≠ 0"),
+    latex=Form(r"{} \ne 0"), lesson=Form("{} ≠ 0"), spreadsheet=Form("IFERROR({}<>0,TRUE)"),
     sympy=lambda node, x: node("Ne", x, 0), onnx=lambda node, x: node("Not", node("Equal", x, 0)))
 # fmt: on
 

@@ -8,9 +8,11 @@ import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pytest
 import scipy.special
 import sympy
+from openpyxl.formula.translate import Translator
 from support import random_network, single
 
 import netgraph as ng
@@ -93,7 +95,38 @@ def run_javascript(net, X, folder):
     return np.array(json.loads(done.stdout), dtype=float)
 
 
-RUNNERS = [run_text, run_sympy, run_python, run_c, run_onnx, run_javascript]
+def fill_down(net, X, folder):
+    """Export a workbook, copy its row as a user would, and type the inputs."""
+    book = openpyxl.load_workbook(ng.export(net, folder / "model.xlsx"))
+    sheet = book["Model"]
+    for row, x in enumerate(np.asarray(X).tolist(), 2):
+        for first in sheet[2][len(x) :]:
+            cell = sheet.cell(row, first.column)
+            cell.value = Translator(first.value, first.coordinate).translate_formula(
+                cell.coordinate
+            )
+        for cell, value in zip(sheet[row], x, strict=False):
+            cell.value, cell.data_type = repr(value), "n"  # openpyxl would drop the 17th digit.
+    return book
+
+
+def calculate(book, net, folder):
+    """Return the outputs that a formula engine finds, with NaN for its errors."""
+    book.save(folder / "filled.xlsx")
+    engine = pytest.importorskip("formulas").ExcelModel().loads(str(folder / "filled.xlsx"))
+    cells, first = engine.finish().calculate(), len(net.inputs)
+    values = [
+        [cells[f"'[filled.xlsx]MODEL'!{cell.coordinate}"].value[0, 0] for cell in row]
+        for row in book["Model"].iter_rows(2, None, first + 1, first + len(net.outputs))
+    ]
+    return np.array([[np.nan if isinstance(v, str) else v for v in row] for row in values], float)
+
+
+def run_workbook(net, X, folder):
+    return calculate(fill_down(net, X, folder), net, folder)
+
+
+RUNNERS = [run_text, run_sympy, run_python, run_c, run_onnx, run_javascript, run_workbook]
 every_format = pytest.mark.parametrize("run", RUNNERS)
 
 
@@ -210,7 +243,7 @@ def test_a_line_with_an_input_near_1e9(run, tmp_path):
     assert_same(run, net, np.random.default_rng(0).normal([1e9, 1500], [1, 500], (9, 2)), tmp_path)
 
 
-@pytest.mark.parametrize("run", [run_text, run_python, run_c, run_javascript])
+@pytest.mark.parametrize("run", [run_text, run_python, run_c, run_javascript, run_workbook])
 @pytest.mark.parametrize("seed", range(6))
 def test_any_wiring(run, seed, tmp_path):
     net = random_network(seed)
@@ -235,7 +268,13 @@ def test_every_operation_and_bracket(run, tmp_path):
     assert_same(run, net, [[-2.5], [-0.3], [0.2], [1.0], [2.7]], tmp_path)
 
 
-@every_format
+def test_a_workbook_saturates_and_shows_an_error_for_infinity(tmp_path):
+    net = side_by_side(ng.Tanh(), ng.Sigmoid(), ng.Softplus(), ng.Gaussian(), Anything(np.exp))
+    result = run_workbook(net, [[-1000.0], [1000.0]], tmp_path)
+    np.testing.assert_allclose(result, [[-1, 0, 0, 0, 0], [1, 1, 1000, 0, np.nan]], atol=1e-300)
+
+
+@pytest.mark.parametrize("run", [run for run in RUNNERS if run is not run_workbook])
 def test_overflow_neither_raises_nor_warns(run, tmp_path):
     net = side_by_side(ng.Tanh(), ng.Sigmoid(), ng.Softplus(), ng.Gaussian())
     X = np.array([[-1000.0], [1000.0], [-1e200]])
@@ -501,6 +540,59 @@ def test_delays_are_a_recurrence_in_text_and_refused_where_there_is_no_state(tmp
     pytest.importorskip("onnx")
     with pytest.raises(ValueError, match="delay 'past'"):
         ng.export(net, tmp_path / "model.onnx")
+
+
+def test_a_workbook_carries_delays_from_row_to_row(tmp_path):
+    net = random_network(3, delays=3)
+    X = np.random.default_rng(0).normal(size=(8, len(net.inputs)))
+    expected = net.predict(X)
+    for row in X[:4]:
+        net.forward(row)
+    np.testing.assert_allclose(run_workbook(net, X[4:], tmp_path), expected[4:])
+
+
+@pytest.mark.parametrize("text", ["-x**2 + log(x + 1)", "2**-x**2 - (-x)**2", "x**floor(x)"])
+def test_a_workbook_keeps_the_meaning_of_signs_powers_and_log(text, tmp_path):
+    assert_same(run_workbook, ng.from_formula(text), [[0], [0.5], [3]], tmp_path)
+
+
+def test_a_workbook_gives_no_number_for_a_row_that_is_not_whole(tmp_path):
+    net = ng.from_formula("tanh(x) + z*tanh(x)")
+    book = fill_down(net, np.ones((4, 2)), tmp_path)
+    sheet = book["Model"]
+    sheet["A3"], sheet["B4"], sheet["D5"] = None, "n/a", None
+    assert np.isnan(calculate(book, net, tmp_path)[:, 0]).tolist() == [False, True, True, True]
+
+
+def test_a_workbook_keeps_names_as_text(tmp_path):
+    names = ["=1+1", "+A1", "@SUM(A1)", "#N/A", "12", "bell\a\uffff"]
+    net = ng.Network()
+    net.output("=B2", net.neuron([*map(net.input, names)], ng.Tanh(), name="=C2"))
+    net.metadata["ranges"] = [[1, 3]] * len(names)
+    model, notes = openpyxl.load_workbook(ng.export(net, tmp_path / "model.xlsx"))
+    assert [cell.value for cell in model[1]][:7] == [*names[:-1], r"bell\x07\uffff", "=B2"]
+    assert {cell.data_type for cell in (*model[1], *notes["A"]) if cell.value} == {"s"}
+    assert model["A2"].value == 2 and ("=1+1", 1, 3) in notes.values
+
+
+def test_a_workbook_stays_within_a_spreadsheets_limits(wide, tmp_path):
+    x = (long := ng.Network()).input("x")
+    long.output(
+        "y", sum(sum(np.sin(x * (k + j / 7)) / 7 for j in range(20)) / 3 for k in range(20))
+    )
+    nested = chain(100, lambda net, s: net.add(Anything(lambda x: np.log1p(2 ** abs(x))), s))
+    for net in (long, nested, wide):
+        for cell in fill_down(net, [[0.5]], tmp_path)["Model"][2][1:]:
+            depths = np.cumsum([(c == "(") - (c == ")") for c in cell.value])
+            assert len(cell.value) <= 8192 and depths.max() <= 64
+    assert_same(run_workbook, long, [[0.5]], tmp_path)
+
+
+def test_a_network_too_wide_for_a_sheet_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr("netgraph.exporters.formats.spreadsheet._MOST_COLUMNS", 5)
+    with pytest.raises(ValueError, match=r"more than the 5 columns.*\.py"):
+        ng.export(build_perceptron([2, 4, 1]), tmp_path / "model.xlsx")
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_refused_export_leaves_the_old_file(tmp_path):
