@@ -8,20 +8,25 @@ from typing import Any
 
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.terminal import show, show_table, tell
-from netgraph.visual.report.contents import Report
+from netgraph.learning.validation import Score
+from netgraph.visual.report.contents import Report, Table
 
 _LONGEST_FORMULA_SHOWN = 12  # Lines.
+_MOST_ROWS = 12  # Of a table that the report has whole.
 
 
 def show_text(report: Report, folder: ResultFolder) -> None:
+    for verdict in report.verdicts:
+        show(f"{verdict.headline}\n{verdict.evidence}\n")
     for label, text in report.facts():
-        show(f"{label + ':':9}{text}")
+        show(f"{label + ':':8} {text}")
     for note in report.notes:
         show(f"Note:    {note}")
     show_table(report.error_table(), labels=2)
-    for table in (report.parameter_table(), report.size_table(most=12)):
-        if len(table) > 1:
-            show_table(table)
+    _show_rows(report.range_table(), _MOST_ROWS)
+    _show_rows(report.parameter_table())
+    _show_rows(report.correlation_table(), _MOST_ROWS)
+    _show_rows(report.size_table(_MOST_ROWS))
     if report.sizes:
         show(f"Each size is a model of its own: {folder.path / 'sizes' / 'N.json'}, for N neurons.")
     if report.formula.count("\n") <= _LONGEST_FORMULA_SHOWN:
@@ -32,19 +37,20 @@ def show_text(report: Report, folder: ResultFolder) -> None:
     )
 
 
+def _show_rows(table: Table, most: int | None = None) -> None:
+    head, *rows = table
+    if rows:
+        show_table([head, *rows[:most]])
+    if more := len(rows) - len(rows[:most]):
+        show(f"The report has {more:,} more.")
+
+
 def show_json(report: Report, folder: ResultFolder) -> None:
     tell(*(f"{label}: {text}" for label, text in report.facts()[:2]))
-    errors = {
-        key: {
-            "label": score.label,
-            "rows": len(score.targets),
-            "rms": [*map(_number, score.rms)],
-            "largest": [*map(_number, score.largest)],
-        }
-        for key, score in zip(
-            ("fitted", "unseen", "last_value", "free_run"), report.scores, strict=False
-        )
-    }
+    tell(*map(str, report.verdicts))
+    scores = zip(("fitted", "unseen", "last_value", "free_run"), report.scores, strict=False)
+    errors = {key: _errors(score) for key, score in [*scores, ("mean", report.mean_baseline)]}
+    correlations, chi_square = report.correlations, report.reduced_chi_square
     results: dict[str, Any] = {
         "inputs": report.inputs,
         "targets": report.targets,
@@ -64,14 +70,39 @@ def show_json(report: Report, folder: ResultFolder) -> None:
                 "rms": _number(size.rms),
                 "estimated_unseen_rms": _number(size.estimated_rms),
                 "chosen": bool(size.chosen),
+                "rms_by_target": [*map(_number, report.size_errors[k])]
+                if report.size_errors
+                else [],
             }
-            for size in report.sizes
+            for k, size in enumerate(report.sizes)
         ],
         "formula": report.formula,
         "notes": report.notes,
         "folder": str(folder.path),
+        "verdicts": [
+            {"text": str(verdict), "beats_baselines": verdict.beats_baselines}
+            for verdict in report.verdicts
+        ],
+        "family": report.family,
+        "ranges": report.ranges,
+        "outlier_lines": report.outlier_lines,
+        "reduced_chi_square": None if chi_square is None else _number(chi_square),
+        "correlations": None
+        if correlations is None
+        else [[*map(_number, r)] for r in correlations],
+        "formula_text": report.formula_text,
+        "matched": report.matched,
     }
     print(json.dumps(results, indent=1))
+
+
+def _errors(score: Score) -> dict[str, Any]:
+    return {
+        "label": score.label,
+        "rows": len(score.targets),
+        "rms": [*map(_number, score.rms)],
+        "largest": [*map(_number, score.largest)],
+    }
 
 
 def _number(value: float) -> float | None:

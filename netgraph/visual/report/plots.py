@@ -1,152 +1,196 @@
-"""The plots of a report, as SVG text."""
+"""The plots of a report, each narrow enough for a phone.
+
+They hold no names. The page sets those around them, where they can wrap and run in any direction.
+"""
 
 from __future__ import annotations
 
-import copy
 import io
-import math
 import warnings
-from collections.abc import Callable, Sequence
-from functools import wraps
-from typing import Any
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import matplotlib
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.elements import TNetElement
+from netgraph.learning.uncertainty import interval
 from netgraph.learning.validation import Score
-from netgraph.network import Network
 
-_BLUE, _ORANGE, _INK, _GREY = "#0072b2", "#d55e00", "#222222", "#c8c8c8"
-_MOST_POINTS, _MOST_TARGETS, _MOST_NEURONS = 1_500, 8, 120
+if TYPE_CHECKING:
+    from netgraph.visual.report.contents import Report
+
+_BLUE, _ORANGE, _GREEN, _INK, _GREY = "#0072b2", "#d55e00", "#009e73", "#222222", "#c8c8c8"
+_MOST_POINTS, _WORST_POINTS, _MOST_BARS = 1_500, 20, 150
+_MARKS: list[dict[str, Any]] = [
+    {"color": _BLUE, "marker": "o", "markersize": 3.5, "markeredgewidth": 0},
+    {"color": _ORANGE, "marker": "+", "markersize": 4},
+]
 _STYLE: dict[Any, Any] = {
-    "text.parse_math": False,  # A dollar sign in a column's name is a dollar sign.
+    "text.parse_math": False,
     "text.usetex": False,
-    "svg.fonttype": "none",  # The browser draws the text, so any script will do.
+    "font.size": 10,
+    "svg.fonttype": "none",
     "svg.hashsalt": "netgraph",
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "legend.frameon": False,
+    "axes.formatter.limits": (-3, 5),
+    "lines.linewidth": 1,
 }
 
 
-def _as_svg(plot: Callable[..., Figure | None]) -> Callable[..., str]:
-    @wraps(plot)
-    def svg(*arguments: Any) -> str:
-        text = io.StringIO()
-        with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
-            if figure := plot(*arguments):
-                figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
-        return text.getvalue()
-
-    return svg
+class Plot(NamedTuple):
+    up: str
+    across: str
+    svg: str
 
 
-@_as_svg
-def fit_and_residuals(
-    net: Network, X: Floats, inputs: list[str], targets: list[str], scores: Sequence[Score]
-) -> Figure:
-    """With one input, the curve through the data; with more, predicted against measured."""
-    targets, is_curve = targets[:_MOST_TARGETS], len(inputs) == 1 and not net.delays
-    height = 3.6 * len(targets)
-    figure = Figure((9.6, height))
-    margins = {"left": 0.09, "right": 0.98, "bottom": 0.55 / height, "top": 1 - 0.35 / height}
-    panels = figure.subplots(
-        len(targets), 2, squeeze=False, gridspec_kw={"wspace": 0.27, "hspace": 0.3, **margins}
-    )
-    for k, (name, (fit, residuals)) in enumerate(zip(map(_label, targets), panels, strict=True)):
-        for score, colour, marker in zip(scores, (_BLUE, _ORANGE), "o+", strict=False):
-            rows = _sample(len(score.targets), _MOST_POINTS)
-            measured, predicted = score.targets[rows, k], score.predictions[rows, k]
-            style = {"color": colour, "marker": marker, "linestyle": "", "alpha": 0.6}
-            style |= {"markersize": 3, "markeredgewidth": 0} if marker == "o" else {"markersize": 4}
-            residuals.plot(
-                predicted, predicted - measured, label=score.label.partition(" (")[0], **style
-            )
-            if not is_curve:
-                fit.plot(measured, predicted, **style)
-            elif score is scores[0]:
-                fit.plot(X[rows, 0], measured, **style)
-        if is_curve:
-            grid = np.linspace(X.min(), X.max(), 400)
-            fit.plot(grid, net.predict(grid, check=False)[:, k], color=_INK)
-            fit.set(xlabel=_label(inputs[0]), ylabel=name)
+class TargetPlots:
+    """The plots of one target. `key` gives the sign, colour and meaning of each mark in them."""
+
+    def __init__(self, report: Report, k: int) -> None:
+        self._report, self._k, self._scores = report, k, report.scores[:2]
+        self.name = name = report.targets[k]
+        self.key = [("●", _BLUE, "fitted rows"), ("+", _ORANGE, "unseen rows")][: len(self._scores)]
+        if report.outliers:
+            self.key.append(("○", _INK, "outliers"))
+        if report.has_error_bars:
+            self.key.append(("▮", _GREY, "90% interval"))
+        self.plots = []
+        if report.lags:
+            self.key.append(("—", _INK, "measured, against time"))
+            self.plots += [
+                _plot(f"{name}, measured and predicted", "time, in rows", self._in_time),
+                _plot("predicted − measured", "time, in rows", self._errors_in_time),
+            ]
+        if len(report.inputs) == 1 and not report.lags and not report.net.delays:
+            self.key.append(("—", _INK, "the model"))
+            self.plots.append(_plot(name, report.inputs[0], self._curve))
         else:
-            ends = scores[0].targets[:, k].min(), scores[0].targets[:, k].max()
-            fit.plot(ends, ends, color=_INK, linewidth=1)
-            fit.set(xlabel=f"{name}, measured", ylabel="predicted")
-        for axes in (fit, residuals):
-            axes.locator_params("x", nbins=6)  # More labels run into each other.
-        residuals.axhline(0, color=_INK, linewidth=1)
-        residuals.set(xlabel=f"{name}, predicted", ylabel="predicted − measured")
-    figure.legend(
-        handles=panels[0, 1].lines[: len(scores)], loc="upper center", ncols=2, markerscale=2
-    )
-    return figure
+            self.plots.append(_plot(f"{name}, predicted", f"{name}, measured", self._agreement))
+        self.plots.append(_plot("predicted − measured", f"{name}, predicted", self._residuals))
+
+    def _columns(self, score: Score) -> tuple[Floats, Floats]:
+        return score.targets[:, self._k], score.predictions[:, self._k]
+
+    def _rows(self, score: Score) -> NDArray[np.intp]:
+        """Sample the rows evenly, and add those with the largest errors."""
+        errors = np.nan_to_num(abs(np.subtract(*self._columns(score))))
+        return np.union1d(_sample(len(errors), _MOST_POINTS), errors.argsort()[-_WORST_POINTS:])
+
+    def _scatter(self, axes: Axes, place: int, across: Floats, up: Floats) -> None:
+        rows = self._rows(self._scores[place])
+        axes.plot(across[rows], up[rows], linestyle="", alpha=0.65, **_MARKS[place])
+        if place == 0 and (odd := self._report.outliers[:_MOST_POINTS]):
+            axes.plot(across[odd], up[odd], "o", color=_INK, fillstyle="none", markersize=9)
+
+    def _inputs(self, place: int) -> Floats:
+        report = self._report
+        return report.unseen_X if place and report.unseen_X is not None else report.X
+
+    def _interval(self, X: Floats) -> tuple[Floats, Floats]:
+        low, high = interval(self._report.net, X, 0.9)
+        return low[:, self._k], high[:, self._k]
+
+    def _curve(self, axes: Axes) -> None:
+        places = range(1 if self._report.unseen_X is None else len(self._scores))
+        for place in places:
+            self._scatter(
+                axes, place, self._inputs(place)[:, 0], self._columns(self._scores[place])[0]
+            )
+        x = np.vstack([self._inputs(place) for place in places])
+        grid = np.linspace(x.min(), x.max(), 400)[:, None]
+        curve = self._report.net.predict(grid, check=False)[:, self._k]
+        axes.plot(grid, curve, color=_INK, linewidth=1.3)
+        if self._report.has_error_bars:
+            axes.fill_between(grid[:, 0], *self._interval(grid), color=_GREY, alpha=0.6, lw=0)
+        if _spans_decades(self._columns(self._scores[0])[0]):
+            _logarithmic(axes, "y")
+
+    def _agreement(self, axes: Axes) -> None:
+        for place, score in enumerate(self._scores):
+            self._scatter(axes, place, *self._columns(score))
+        measured = np.concatenate([self._columns(score)[0] for score in self._scores])
+        axes.plot(*[[measured.min(), measured.max()]] * 2, color=_INK)
+        if self._report.has_error_bars:
+            place = 0 if self._report.unseen_X is None else len(self._scores) - 1
+            across = self._columns(self._scores[place])[0]
+            rows = _sample(len(across), _MOST_BARS)
+            axes.vlines(across[rows], *self._interval(self._inputs(place)[rows]), _GREY, zorder=1)
+        if _spans_decades(measured):
+            _logarithmic(axes, "xy")
+
+    def _residuals(self, axes: Axes) -> None:
+        for place, (measured, predicted) in enumerate(map(self._columns, self._scores)):
+            self._scatter(axes, place, predicted, predicted - measured)
+        axes.axhline(0, color=_INK)
+
+    def _times(self, place: int) -> Floats:
+        """Number the rows, so that unseen ones follow the fitted ones unless they are the same."""
+        start = len(self._report.X) if place and self._report.unseen_X is not None else 0
+        return start + np.arange(1.0, len(self._scores[place].targets) + 1)
+
+    def _in_time(self, axes: Axes) -> None:
+        for place, score in enumerate(self._scores):
+            times, rows = self._times(place), self._rows(score)
+            measured, predicted = self._columns(score)
+            if self._report.has_error_bars and (place == 0 or self._report.unseen_X is not None):
+                ends = self._interval(self._inputs(place)[rows])
+                axes.fill_between(times[rows], *ends, color=_GREY, lw=0)
+            axes.plot(times[rows], measured[rows], color=_INK, linewidth=1.4)
+            axes.plot(times[rows], predicted[rows], color=_MARKS[place]["color"])
+        for run in self._report.scores[3:4]:
+            if len(run.targets) == len(times):
+                axes.plot(times[rows], self._columns(run)[1][rows], "--", color=_GREEN)
+                self.key.append(("- -", _GREEN, run.label))
+
+    def _errors_in_time(self, axes: Axes) -> None:
+        for place, (measured, predicted) in enumerate(map(self._columns, self._scores)):
+            self._scatter(axes, place, self._times(place), predicted - measured)
+        axes.axhline(0, color=_INK)
 
 
-@_as_svg
-def training(errors: Sequence[float]) -> Figure | None:
+def training(errors: list[float]) -> Plot | None:
     if len(errors) < 2:
         return None
-    figure = Figure((9.6, 2.6))
-    axes = figure.add_axes((0.09, 0.2, 0.89, 0.75))
+    return _plot("RMS error, fitted rows", "step of training", partial(_descent, errors))
+
+
+def _descent(errors: list[float], axes: Axes) -> None:
     axes.plot(range(1, len(errors) + 1), errors, color=_BLUE, marker="." * (len(errors) < 60))
-    axes.set(xlabel="step of training", ylabel="RMS error, fitted rows")
     axes.locator_params("x", integer=True)
     if 0 < 100 * min(errors) < max(errors):
-        axes.set_yscale("log")
-        axes.yaxis.set_major_formatter("{x:g}")
-    return figure
+        _logarithmic(axes, "y")
 
 
-@_as_svg
-def neurons(net: Network, X: Floats, inputs: list[str], hidden: list[TNetElement]) -> Figure | None:
-    """Each neuron's signal along the input that moves it most."""
-    shown = hidden[:_MOST_NEURONS]
-    if not shown or not inputs or net.delays:
-        return None
-    probe = copy.deepcopy(net)
-    for converter in shown:
-        probe.output(probe.free_name("probe"), probe[converter.name])
-    rows, low, high = X[_sample(len(X), 200)], X.min(axis=0), X.max(axis=0)
-    slopes = probe.jacobian(rows, "inputs", check=False)[:, -len(shown) :]
-    effects = np.nan_to_num(abs(slopes) * X.std(axis=0))
-
-    across, down = 6, math.ceil(len(shown) / 6)
-    figure = Figure((9.6, 1.5 * down))
-    # One set of axes holds every cell, since a hundred of their own would take seconds.
-    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, across), ylim=(-down, 0))
-    axes.set_axis_off()
-    for k, converter in enumerate(shown):
-        column = effects[:, k].sum(axis=0).argmax()
-        line = np.tile(rows[effects[:, k, column].argmax()], (100, 1))
-        line[:, column] = np.linspace(low[column], high[column], 100)
-        signal = probe.predict(line, check=False)[:, k - len(shown)]
-        least, most = np.nanmin(signal), np.nanmax(signal)
-        left, bottom = k % across + 0.08, -(k // across) - 0.72
-        frame = [left, left, left + 0.84], [bottom + 0.52, bottom, bottom]
-        axes.plot(*frame, color=_GREY, linewidth=1)
-        curve = 0.5 * (signal - least) / (most - least or 1)
-        axes.plot(np.linspace(left, left + 0.84, len(line)), bottom + curve, color=_BLUE)
-        name = converter.group.name if converter.group else converter.name
-        axes.text(
-            left,
-            bottom + 0.58,
-            _label(f"{name}: {round(least, 2):.3g} to {round(most, 2):.3g}", 24),
-            size=9,
-        )
-        caption = f"{_label(inputs[column], 24)}\n{low[column]:.4g} to {high[column]:.4g}"
-        axes.text(left + 0.42, bottom - 0.03, caption, size=7.5, color=_INK, ha="center", va="top")
-    return figure
+def _plot(up: str, across: str, draw: Callable[[Axes], None]) -> Plot:
+    text = io.StringIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):
+        figure = Figure((4.4, 3))
+        axes = figure.add_axes((0.16, 0.15, 0.79, 0.78))
+        axes.locator_params(nbins=5)  # More labels run into each other.
+        draw(axes)
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(["Date", "Creator"]))
+    return Plot(up, across, text.getvalue())
 
 
-def _sample(rows: int, most: int) -> Any:
-    return np.linspace(0, rows - 1, min(rows, most)).astype(int)
+def _spans_decades(values: Floats) -> bool:
+    """Tell whether a plain axis would press half of the values into its lowest twentieth."""
+    return bool(0 < 100 * values.min() < values.max() > 20 * np.median(values))
 
 
-def _label(text: str, most: int = 48) -> str:
-    text = "".join(c if c.isprintable() else " " for c in text)
-    return text if len(text) <= most else text[: most - 1] + "…"
+def _logarithmic(axes: Axes, which: str) -> None:
+    for letter in which:
+        axes.set(**{f"{letter}scale": "log"})
+        axis = getattr(axes, f"{letter}axis")
+        axis.set_major_formatter("{x:g}")
+        axis.get_major_locator().set_params(numticks=6)
+    axes.minorticks_off()
+
+
+def _sample(rows: int, most: int) -> NDArray[np.intp]:
+    return np.linspace(0, rows - 1, min(rows, most)).astype(np.intp)
