@@ -64,6 +64,27 @@ def test_a_closed_neurons_rules_give_their_results(visit, name):
     assert list(worked) == close(results)
 
 
+def small_lessons():
+    pets, leaky = ng.Network(), ng.Network()
+    names = ["cat", "dog", "cow"]
+    for name, logit in zip(names, pets.layer([pets.input("mass")], 3), strict=True):
+        pets.output(name, logit)
+    past = leaky.add(ng.Delay())
+    leaky.connect(leaky.output("y", leaky.input("x") + ng.Parameter(0.5, name="a") * past), past)
+    yield ng.lesson(ng.from_formula("(a + b)*c"), [-2, 5, -4])
+    yield ng.lesson(pets, [0.4, 2.5, 5], names, loss="cross-entropy")
+    yield ng.lesson(leaky, [1, 0, 0], [1, 0.8, 0.64])
+
+
+def test_a_small_network_stays_whole(visit):
+    for lesson in small_lessons():
+        page = visit(lesson)
+        assert min(stop["size"] for stop in page.evaluate(WALK)) >= 10
+        for frame in page.locator(".frame").all():
+            room, picture = frame.bounding_box(), frame.locator("svg").bounding_box()
+            assert picture["width"] <= room["width"] and picture["height"] <= room["height"]
+
+
 def test_a_neuron_opens_and_closes(visit):
     page = visit(lesson_of("2-3-2")[1])
     page.click("#forward .element:has-text('tanh') >> nth=1")

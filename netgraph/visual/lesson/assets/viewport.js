@@ -22,6 +22,7 @@ class Viewport {
   constructor(graphs, elements, onClick, on) {
     Object.assign(this, { graphs, elements, onClick, made: {}, zoom: null, isOpening: true });
     this.frames = VIEWS.map((view) => byId(view).querySelector(".frame"));
+    byId("graphs").classList.toggle("small", !graphs.neurons);
     this.overview = new Overview(this, on);
     for (const frame of this.frames) {
       on(frame, "scroll", () => this.overview.draw());
