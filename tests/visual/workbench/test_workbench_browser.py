@@ -260,6 +260,64 @@ def test_by_touch_on_a_phone(visit, net):
     expect(page.locator("#progress")).to_contain_text("1 step")
 
 
+def is_within(inner, outer):
+    return all(
+        outer[start] <= inner[start] <= outer[start] + outer[length] - inner[length]
+        for start, length in (("x", "width"), ("y", "height"))
+    )
+
+
+@pytest.mark.parametrize("device", [{}, PHONE], ids=["projector", "phone"])
+def test_both_graphs_open_whole_at_one_scale_with_the_controls_in_sight(visit, device):
+    page = visit("XOR", **device)
+    sheets = page.locator(".sheet").all()
+    forward, dual = (sheet.locator("svg").evaluate("s => s.getScreenCTM().a") for sheet in sheets)
+    assert forward == pytest.approx(dual)
+    for sheet in sheets:
+        room, picture = sheet.bounding_box(), sheet.locator("svg").bounding_box()
+        assert is_within(picture, room)
+        assert max(picture[side] / room[side] for side in ("width", "height")) > 0.95
+    for control in page.locator("#run, #palette .part").all():
+        assert is_within(control.bounding_box(), {"x": 0, "y": 0} | page.viewport_size)
+
+
+def test_a_hint_lights_the_element_that_it_names(visit):
+    page = visit("A neuron")
+    press(page, "Input")
+    page.keyboard.press("Escape")
+    expect(page.locator("#advice")).to_contain_text("x2 feeds nothing")
+    expect(page.locator(".sheet .meant")).to_have_attribute("data-name", "x2")
+    press(page, "Undo")
+    expect(page.locator(".sheet .meant")).to_have_count(0)
+
+
+def test_every_column_shows_and_standardised_numbers_are_said_to_be(visit, tmp_path):
+    page = visit("A neuron")
+    expect(page.locator("#standardised")).to_be_hidden()
+    rows = np.random.default_rng(0).normal(size=(20, 9))
+    np.savetxt(tmp_path / "t.csv", rows, delimiter=",", header="a,b,c,d,e,f,g,h,t", comments="")
+    with page.expect_file_chooser() as picker:
+        press(page, "Your file…")
+    picker.value.set_files(tmp_path / "t.csv")
+    expect(page.locator("#columns summary")).to_have_text("9 columns. Target: t")
+    for control in page.locator("#columns select, #run").all():
+        expect(control).to_be_in_viewport(ratio=0.99)
+    expect(page.locator("#standardised")).to_be_visible()
+
+
+@pytest.mark.parametrize(("start", "points"), [("A neuron", "points"), ("XOR", "class-points")])
+def test_the_plot_holds_still_as_points_are_placed(visit, start, points):
+    page = visit(start)
+    choose(page, "dataset", points)
+    placed = []
+    page.on("request", lambda r: r.method == "POST" and placed.append(r.post_data_json))
+    for x, y in (60, 20), (250, 130), (60, 20):
+        page.locator("#fit").click(position={"x": x, "y": y})
+        settle(page)
+    first, second, third = ([*edit["x"], *edit["y"]] for edit in placed)
+    assert first == third and first[0] < -1.5 < 1.5 < second[0]
+
+
 def test_points_are_placed_in_classes_and_erased(visit):
     page = visit("XOR")
     choose(page, "dataset", "class-points")
@@ -314,6 +372,8 @@ def test_a_second_tab_follows_a_conflict_is_said_and_so_is_a_stop(visit, net, be
     press(first, "Input")
     press(second, "Undo")
     expect(second.locator("#message")).to_contain_text("Another tab")
+    assert is_within(*(second.locator(part).bounding_box() for part in ("#message", "#board")))
+    expect(second.locator("#message")).to_be_hidden()  # It goes by itself.
     expect(element(second, "x3")).to_be_visible()
     assert len(net.inputs) == 3
     bench.close()

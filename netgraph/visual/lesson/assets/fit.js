@@ -3,6 +3,7 @@
 const CLASS_COLOURS = [
   [58, 135, 200], [240, 150, 40], [60, 165, 95], [200, 70, 150], [125, 95, 70], [130, 110, 215],
 ];
+const CROWD = "#5b657366"; // Many dots are faint, so that what lies over them stands out.
 const classColour = (number) => CLASS_COLOURS[number % CLASS_COLOURS.length];
 const tinted = (full, share) =>
   `rgb(${full.map((level) => Math.round(255 + (level - 255) * share))})`;
@@ -31,10 +32,18 @@ function paintSurface(plot, ranges, colourAt) {
   plot.pen.drawImage(cells.canvas, ...plot.box);
 }
 
-// Each kind of fit paints a background, and returns it with a title and a row's place and colour.
+/** An axis for some values. With a `reach`, it holds still while they stay that near to 0. */
+function axisOf(values, margin, reach) {
+  if (!reach) return extent(values, margin);
+  const beyond = values.filter((value) => Math.abs(value) > reach);
+  return extent([-reach, reach, ...beyond.map((value) => value * (1 + margin))]);
+}
+
+// Each kind of fit paints a background, and returns it with a title and a row's place, and
+// either a row's colour or a curve to draw over the rows.
 
 function planeOf({ data }, rows, colourAt) {
-  const ranges = [0, 1].map((k) => extent(rows.map(({ x }) => x[k]), 0.12));
+  const ranges = [0, 1].map((k) => axisOf(rows.map(({ x }) => x[k]), 0.12, data.reach));
   const plot = new Plot(byId("fit"), ...ranges, { xName: data.inputs[0] });
   paintSurface(plot, ranges, colourAt);
   const [left, top, width] = plot.box;
@@ -61,18 +70,18 @@ function valueFit(model, rows, output) {
   }
   const isCurve = data.inputs.length === 1;
   const place = ({ x, y }) => [isCurve ? x[0] : predict(x), y[output]];
-  const xRange = extent([...rows.map((row) => place(row)[0]), ...(isCurve ? [] : levels)], 0.08);
-  const xName = isCurve ? data.inputs[0] : name;
-  const plot = new Plot(byId("fit"), xRange, extent(targets, 0.25), { xName });
-  plot.line(spaced(xRange, 160).map((x) => [x, isCurve ? predict([x]) : x]), COLOURS.signal);
+  const across = [...rows.map((row) => place(row)[0]), ...(isCurve ? [] : levels)];
+  const [xRange, xName] = [axisOf(across, 0.08, data.reach), isCurve ? data.inputs[0] : name];
+  const plot = new Plot(byId("fit"), xRange, axisOf(targets, 0.25, data.reach), { xName });
+  const curve = spaced(xRange, 160).map((x) => [x, isCurve ? predict([x]) : x]);
   const title = isCurve
     ? `Line: ${name}. Dots: targets`
     : `Targets against ${name}. Line: no error`;
-  return { plot, place, colour: () => COLOURS.ink, title: [title] };
+  return { plot, place, curve, title: [title] };
 }
 
 function classFit(model, rows) {
-  const { inputs, outputs } = model.data;
+  const { inputs, outputs, reach } = model.data;
   const names = outputs.length > 1 ? outputs : [0, 1].map((value) => `${outputs[0]} = ${value}`);
   const title = names.map((name, k) =>
     make("span", { className: "class", style: `--class: ${tinted(classColour(k), 1)}` }, name));
@@ -81,7 +90,7 @@ function classFit(model, rows) {
   const colourAt = (x) => classShade(model.probabilities(x));
   if (inputs.length === 2) return { ...planeOf(model, rows, colourAt), colour, title };
   if (inputs.length === 1) {
-    const ranges = [extent(rows.map(({ x }) => x[0]), 0.08), [-0.6, names.length - 0.4]];
+    const ranges = [axisOf(rows.map(({ x }) => x[0]), 0.08, reach), [-0.6, names.length - 0.4]];
     const yTicks = names.map((name, k) => [k, name]);
     const plot = new Plot(byId("fit"), ...ranges, { xName: inputs[0], yTicks });
     paintSurface(plot, ranges, ([x]) => colourAt([x]));
@@ -99,11 +108,20 @@ function plotFit(model, output) {
   const targets = [...Y, ...unseen.Y];
   const rows = [...X, ...unseen.X].map((x, number) => ({ x, y: targets[number], number }));
   const fit = model.classifies ? classFit : valueFit;
-  const { plot, place, colour, title } = fit(model, rows, output);
-  const [points, size] = [rows.map(place), rows.length > 60 ? 0.26 : 0.42];
-  for (const row of rows.slice(X.length)) plot.ring(points[row.number], colour(row), size);
+  const { plot, place, colour, curve, title } = fit(model, rows, output);
+  const [points, isCrowded] = [rows.map(place), rows.length > 60];
+  const size = isCrowded ? 0.26 : 0.42;
   for (const row of rows.slice(0, X.length)) {
-    plot.dot(points[row.number], colour(row), size, COLOURS.ink);
+    if (colour) plot.dot(points[row.number], colour(row), size, COLOURS.ink);
+    else plot.dot(points[row.number], isCrowded ? CROWD : COLOURS.ink, size, "transparent");
+  }
+  for (const row of rows.slice(X.length)) {
+    if (colour) plot.ring(points[row.number], colour(row), size);
+    else plot.dot(points[row.number], "white", size, COLOURS.ink);
+  }
+  if (curve) {
+    plot.line(curve, "white", 0.36);
+    plot.line(curve, COLOURS.signal, 0.22);
   }
   if (X.length) plot.dot(points[model.row], "transparent", 0.8, COLOURS.ink);
   byId("fit-title").replaceChildren(...title, unseen.X.length ? " (hollow: unseen)" : "");

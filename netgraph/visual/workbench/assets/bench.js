@@ -82,6 +82,7 @@ function showState(state, cause) {
   const isNew = cause && elementNamed(state.selected) && !kept.includes(state.selected);
   const names = isNew ? [state.selected] : kept;
   bench.selection = names.length ? { names } : {};
+  if (isFresh) bench.board.chosenZoom = null;
   bench.board.draw(state);
   document.body.classList.toggle("untrainable", !state.lesson);
   byId("step-mode").disabled = !state.lesson;
@@ -119,7 +120,8 @@ function keepRate() {
 
 function mountPlayer(lesson) {
   const program = Function(`"use strict"; return (${lesson.program});`)();
-  bench.player = mountLesson({ ...lesson, program }, {
+  const data = { ...lesson.data, reach: isByHand(bench.state.data.id) ? PEN_REACH : 0 };
+  bench.player = mountLesson({ ...lesson, data, program }, {
     from: bench.player,
     keys: () => document.body.dataset.mode === "step" && !document.querySelector("dialog[open]"),
     onPlot: usePen,
@@ -156,10 +158,16 @@ function pressKey(event) {
 
 document.querySelector("aside").prepend(byId("data"));
 document.querySelector("main h1").textContent = "Backpropagation, step by step";
+byId("example").after(byId("standardised"));
 connectDialogs();
 addEventListener("keydown", pressKey);
 for (const action of ["undo", "redo"]) byId(action).onclick = editing({ action });
 byId("message-close").onclick = hideMessage;
+// On a phone, Run is held at the foot of the screen, far from the plots that it moves.
+byId("run").addEventListener("click", ({ target }) => {
+  if (getComputedStyle(target.parentNode).position !== "fixed" || bench.player.isRunning) return;
+  byId("results").scrollIntoView({ block: "nearest" });
+});
 byId("build-mode").onclick = () => setMode("build");
 byId("step-mode").onclick = () => {
   bench.player.stop();

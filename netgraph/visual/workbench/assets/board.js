@@ -1,11 +1,12 @@
 // The two graphs that are edited: their size, what is selected in them, and how they glide.
 
 const GLIDE = { duration: 280, easing: "ease-out" };
-// Sizes of a diagram's unit, in rem. Below the least, the graphs are zoomed in and scroll; a finger
-// needs that sooner than a mouse does.
+// Sizes of a diagram's unit, in rem. Below the least, the graphs zoom in on what is selected; a
+// finger needs that sooner than a mouse does.
 const LARGEST_UNIT = 0.11;
 const ZOOMED_UNIT = 0.068;
 const LEAST_UNIT = matchMedia("(pointer: coarse)").matches ? 0.05 : 0.032;
+const MARGIN = 8; // Round a graph, in its units: room for the glow of what is selected.
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function centreOf(node) {
@@ -70,6 +71,14 @@ class Sheet {
     Object.assign(arc.dataset, { consumer, place });
   }
 
+  /** The boxes of what is drawn, in the picture's units. */
+  boxes() {
+    const root = this.svg.firstElementChild;
+    const { e, f } = root.transform.baseVal.consolidate().matrix;
+    const boxes = [...root.querySelectorAll(":scope > g")].map((part) => part.getBBox());
+    return boxes.map(({ x, y, width, height }) => ({ x: x + e, y: y + f, width, height }));
+  }
+
   scaleToFit() {
     const { width, height } = this.svg.viewBox.baseVal;
     return Math.min((this.frame.offsetWidth - 4) / width, (this.frame.offsetHeight - 4) / height);
@@ -115,7 +124,7 @@ class Sheet {
 class Board {
   constructor() {
     this.sheets = [this.forward, this.dual] = [new Sheet("forward"), new Sheet("dual")];
-    this.chosenZoom = null;
+    Object.assign(this, { chosenZoom: null, hasSelection: false });
     byId("board-zoom").onclick = () => {
       this.chosenZoom = !this.isZoomed;
       this.arrange();
@@ -133,6 +142,7 @@ class Board {
       sheet.draw(elements.length ? graphs[sheet.view] : "", elements);
     }
     byId("board").classList.toggle("empty", !this.forward.svg);
+    if (this.forward.svg) this.trim();
     this.arrange();
     this.sheets.forEach(({ frame }, k) => frame.scrollTo(...scrolls[k]));
     this.mark(bench.selection);
@@ -141,35 +151,52 @@ class Board {
     this.sheets.forEach((sheet, k) => sheet.svg && sheet.glideFrom(before[k]));
   }
 
-  /** Stack the graphs or put them side by side, whichever shows the forward one larger. */
+  /** Cut off the margins that a lesson needs for its numbers, alike in both graphs. */
+  trim() {
+    const boxes = this.sheets.flatMap((sheet) => sheet.boxes());
+    const [[left, right], [top, bottom]] = [["x", "width"], ["y", "height"]]
+      .map((axis) => spanOf(boxes, ...axis)).map(([low, high]) => [low - MARGIN, high + MARGIN]);
+    const box = [left, top, right - left, bottom - top].join(" ");
+    for (const { svg } of this.sheets) svg.setAttribute("viewBox", box);
+  }
+
+  /** Stack the graphs or put them side by side, whichever shows them larger, at one scale. */
   arrange() {
     const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
-    const scaleWhen = (layout) => {
+    const sheets = this.sheets.filter(({ svg }) => svg);
+    const unitWhen = (layout) => {
       byId("board").dataset.layout = layout;
-      return this.forward.svg ? this.forward.scaleToFit() / rem : Infinity;
+      return Math.min(LARGEST_UNIT, ...sheets.map((sheet) => sheet.scaleToFit() / rem));
     };
-    const [stacked, beside] = [scaleWhen("stacked"), scaleWhen("beside")];
-    const layout = beside > stacked && byId("board").offsetWidth > 36 * rem ? "beside" : "stacked";
-    // When room is short, the graph that is being wired gets more of it.
-    const whole = scaleWhen(scaleWhen(layout) < ZOOMED_UNIT ? `${layout} uneven` : layout);
+    const isBeside = byId("board").offsetWidth > 36 * rem
+      && unitWhen("beside") > unitWhen("stacked");
+    const whole = unitWhen(isBeside ? "beside" : "stacked");
     const canZoom = whole < 0.9 * ZOOMED_UNIT;
-    this.isZoomed = canZoom && (this.chosenZoom ?? whole < LEAST_UNIT);
+    this.isZoomed = canZoom && (this.chosenZoom ?? (this.hasSelection && whole < LEAST_UNIT));
     byId("board-zoom").hidden = !canZoom;
     byId("board-zoom").textContent = this.isZoomed ? "Show all" : "Zoom in";
-    for (const sheet of this.sheets.filter(({ svg }) => svg)) {
-      const fitted = Math.min(sheet.scaleToFit(), LARGEST_UNIT * rem);
-      sheet.resize(this.isZoomed ? ZOOMED_UNIT * rem : fitted);
+    for (const sheet of sheets) sheet.resize((this.isZoomed ? ZOOMED_UNIT : whole) * rem);
+  }
+
+  /** Outline the elements that the advice names. */
+  light(names) {
+    for (const [name, node] of this.forward.nodes) {
+      node.classList.toggle("meant", names.includes(name));
     }
   }
 
   mark({ names = [], wire }) {
+    if (this.hasSelection !== Boolean(names.length || wire)) {
+      this.hasSelection = !this.hasSelection;
+      this.arrange();
+    }
     for (const node of byId("board").querySelectorAll(".part")) {
       const { name, consumer, place } = node.dataset;
       const isWire = wire && consumer === wire.consumer && Number(place) === wire.place;
       node.classList.toggle("chosen", Boolean(isWire) || names.includes(name));
       if (node.role) node.ariaPressed = names.includes(name);
     }
-    for (const sheet of this.sheets) sheet.reveal(names.at(-1));
+    for (const sheet of this.sheets) sheet.reveal(names.at(-1) ?? wire?.consumer);
     const { nodes } = this.forward;
     this.makeTabStop(nodes.get(names.at(-1) ?? wire?.consumer) ?? [...nodes.values()][0]);
   }

@@ -2,8 +2,11 @@
 
 const SAVE_PAUSE = 400; // Milliseconds between sendings of weights that are changing.
 const POLL_PAUSE = 1000;
-const CONFLICT = "Another tab changed the network first, so your last change was not made. "
-  + "This is the network as it is now.";
+const CONFLICT = {
+  error: "Another tab changed the network first, so your last change was not made. "
+    + "This is the network as it is now.",
+  isNews: true,
+};
 
 class Connection {
   /** `on` has the callbacks `state`, `saved`, `refusal` and `reach`. */
@@ -50,7 +53,7 @@ class Connection {
     const error = `The workbench could not do that (${response.status} ${response.statusText}).`;
     const answer = await response.json().catch(() => ({ error }));
     if (response.status === 409) this.adopt(answer.state);
-    this.on.refusal(response.status === 409 ? { error: CONFLICT } : answer);
+    this.on.refusal(response.status === 409 ? CONFLICT : answer);
   }
 
   poll() {
@@ -60,7 +63,7 @@ class Connection {
       if (response?.status !== 200) return;
       const hadChanges = this.weights !== null;
       this.adopt(await response.json());
-      if (hadChanges) this.on.refusal({ error: CONFLICT });
+      if (hadChanges) this.on.refusal(CONFLICT);
     });
   }
 
@@ -88,7 +91,7 @@ class Connection {
     const { foreignStates } = this;
     return this.enqueue(async () => {
       // While this waited its turn, the network that the student was looking at was replaced.
-      if (this.foreignStates !== foreignStates) return this.on.refusal({ error: CONFLICT });
+      if (this.foreignStates !== foreignStates) return this.on.refusal(CONFLICT);
       const response = (await this.sendWeights()) && (await request());
       if (response?.ok) await use(response);
       else if (response) await this.refuse(response);

@@ -1,14 +1,16 @@
 // The data: a generated set, points placed by hand, or columns of the student's own file.
 
 const NOISES = [[0, "none"], [0.05, "a little"], [0.15, "some"], [0.3, "much"]];
+const OWN_SETS = ["file", "given"];
+const PEN_REACH = 2.5; // The plot of points placed by hand goes this far from 0, and holds still.
+const MANY_COLUMNS = 10; // A longer list begins folded, or it would push Run out of sight.
 const pen = { tool: "choose", target: 1, noise: 0.05, resumes: false };
 const isByHand = (id) => id.endsWith("points");
 
 function showData() {
   const { data, palette, loss, lesson, whyNoLesson } = bench.state;
   const sets = palette.datasets.map(({ id, label }) => [id, label]);
-  const isGenerated = sets.some(([id]) => id === data.id);
-  if (!isGenerated) sets.unshift([data.id, data.name || "none yet"]);
+  if (!sets.some(([id]) => id === data.id)) sets.unshift([data.id, data.name || "none yet"]);
   const generate = (id) => {
     pen.tool = isByHand(id) ? "add" : "choose";
     bench.edit({ action: "dataset", id, noise: pen.noise });
@@ -29,13 +31,14 @@ function showData() {
     ),
     row(
       labelled("loss", chooser(losses, loss, setLoss, { name: "loss" })),
-      isGenerated && !isByHand(data.id)
+      !OWN_SETS.includes(data.id) && !isByHand(data.id)
         && labelled("noise", chooser(NOISES, pen.noise, setNoise, { name: "noise" })),
     ),
     data.columns.length && columnControls(data),
     canPlacePoints() && row(...penControls(data, lesson.data.inputs)),
     canPlacePoints() && pen.tool !== "choose" && typedPoint(data, lesson.data.inputs),
   );
+  byId("standardised").hidden = !data.standardise;
   byId("untrainable").textContent = lesson ? "" : whyNoLesson;
 }
 
@@ -51,9 +54,11 @@ function columnControls({ columns, inputs, targets, standardise }) {
     return labelled(column, chooser(uses, present, choose, { name: `column ${column}` }));
   };
   const scale = (isOn) => send({ standardise: isOn });
+  const open = byId("columns")?.open ?? columns.length <= MANY_COLUMNS;
   return make(
-    "div",
-    { id: "columns", role: "group", ariaLabel: "Columns" },
+    "details",
+    { id: "columns", open },
+    make("summary", {}, `${columns.length} columns. Target: ${targets.join(", ")}`),
     ...columns.map(useOf),
     tickBox("standardise", standardise, scale, { name: "standardise" }),
   );

@@ -51,7 +51,7 @@ function showPalette() {
   );
   refill(
     byId("parts"),
-    ...sections.map(tab),
+    make("div", { id: "tabs", className: "row" }, ...sections.map(tab)),
     ...others.filter(({ section }) => section === paletteState.section).map(paletteButton),
   );
 }
