@@ -13,6 +13,7 @@ import numpy as np
 from netgraph.examples import Data, Examples
 from netgraph.graph.losses import Loss, LossFunction
 from netgraph.learning import descent
+from netgraph.learning.formula_fit import fit_formula, is_formula
 from netgraph.learning.history import History, Monitor
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.learning.objective import Objective
@@ -35,6 +36,7 @@ def fit(
     decay: float = 0.0,
     validation: Sequence[Any] | None = None,
     restarts: int = 0,
+    search: bool = True,
     iterations: int | None = None,
     target: float | None = None,
     rate: float = 0.01,
@@ -65,6 +67,8 @@ def fit(
         Keep the weights with the least loss on these, and stop when it has long ceased to fall.
     restarts : int
         The number of further fits, from random weights. The best of all is kept.
+    search : bool
+        If least squares on a formula ends badly, look for a better start, and go on from there.
     iterations : int, optional
         The limit for each fit. For Adam and SGD, an iteration is a pass over the rows.
     target : float, optional
@@ -108,11 +112,18 @@ def fit(
         direction = descent.adam() if method == "adam" else np.positive
         descent.descend(objective, monitor, direction, rate, batch_size, seed)
 
+    as_formula = method == "least-squares" and not decay and not net.delays and is_formula(net)
+
     def new_monitor(restart: int) -> Monitor:
         history, start = History(method, restart=restart), net.weights
-        return Monitor(history, iterations, target, callback, unseen, best=start, kept=start)
+        monitor = Monitor(history, iterations, target, callback, unseen, best=start, kept=start)
+        monitor.may_search = search and as_formula and not restart and iterations > 0
+        return monitor
 
-    methods: dict[str, Method] = {"least-squares": least_squares, "lbfgs": descent.lbfgs}
+    methods: dict[str, Method] = {
+        "least-squares": fit_formula if as_formula else least_squares,
+        "lbfgs": descent.lbfgs,
+    }
     return best_run(objective, methods.get(method, in_batches), new_monitor, restarts, seed)
 
 

@@ -23,15 +23,18 @@ class History:
         H at the start, and after each iteration.
     reason : str
         Why it stopped: ``"converged"``, ``"target reached"``, ``"iteration limit"``,
-        ``"callback"``, ``"no weights"``, ``"validation"``: that loss has ceased to fall, or
-        ``"stalled"``: the result does not respond to some weight, or its slope overflows, and
-        other starting values may do better.
+        ``"callback"``, ``"no weights"``, ``"validation"``: that loss has ceased to fall,
+        ``"stalled"``: the result does not respond to some weight, or its slope overflows, or
+        ``"degenerate"``: other values of a formula's parameters fit as well, or ever larger ones
+        fit better.
     validation_losses : list of float
         The loss on the validation data, if there are any, beside each of `losses`.
     kept : int
         The iteration whose weights the network is left with; 0 is the start.
     restart : int
         Which restart this is the history of; 0 is the fit from the network's own weights.
+    abandoned_start : bool
+        A formula's own start led nowhere, and the result comes from one that a search found.
     """
 
     method: str
@@ -40,6 +43,7 @@ class History:
     validation_losses: list[float] = field(default_factory=list, repr=False)
     kept: int = 0
     restart: int = 0
+    abandoned_start: bool = False
 
     @property
     def loss(self) -> float:
@@ -75,6 +79,8 @@ class Monitor:
     best: Floats  # By H. The methods go on from these.
     kept: Floats  # By `score`: the validation's loss if there is one, and otherwise H.
     score: float = math.inf
+    may_search: bool = False  # For a better start.
+    pause: float = math.inf  # The iteration at which a descent is broken off as slow.
     _least: float = math.inf
 
     def record(self, weights: Floats, loss: float) -> None:
@@ -98,6 +104,8 @@ class Monitor:
         # Progress slows as a fit goes on, so the wait grows with it.
         if self.validation and history.iterations - history.kept >= max(_PATIENCE, history.kept):
             raise Stop("validation")
+        if history.iterations >= self.pause:
+            raise Stop("slow")
 
     def keep(self, weights: Floats, score: float) -> None:
         self.kept, self.score, self.history.kept = weights.copy(), score, self.history.iterations

@@ -100,6 +100,7 @@ class Covariance:
 
     factor: Floats  # F. Its columns past `rank` are vast: the data do not fix those directions.
     rank: int
+    least_singular: float
     freedom: int
     unit: float  # The errors' scatter, or 1 if they have a sigma.
     is_held: Any
@@ -122,9 +123,8 @@ class Covariance:
         factor[free] = directions.T / singular.clip(_SINGULAR) / scale[:, None]
         is_loose[free] = (abs(directions[rank:]) > _INVOLVED).any(axis=0)
         scatter = np.sqrt(2 * loss / freedom) if freedom > 0 else np.inf
-        return cls(
-            factor, rank, freedom, scatter if examples.sigma is None else 1.0, ~free, is_loose
-        )
+        unit = scatter if examples.sigma is None else 1.0
+        return cls(factor, rank, singular.min(initial=1), freedom, unit, ~free, is_loose)
 
     @property
     def fixed(self) -> Floats:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from netgraph.graph.diagnosis import NotFiniteError
+from netgraph.learning.formula_fit import find_finite_start
 from netgraph.learning.history import DivergenceError, History, Monitor, Stop
 from netgraph.learning.objective import Objective
 
@@ -55,6 +56,9 @@ def best_run(
 def _run(objective: Objective, method: Method, monitor: Monitor) -> None:
     net, history, validation = objective.net, monitor.history, monitor.validation
     weights, result = objective.near(net.weights)
+    if result is None and monitor.may_search and find_finite_start(objective):
+        history.abandoned_start = True
+        weights, result = objective.near(net.weights)
     if result is None:
         raise net.diagnose(objective.examples)
     if validation and not validation.at(weights):

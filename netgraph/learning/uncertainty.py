@@ -96,7 +96,9 @@ def record_covariance(
     keys, matrix = [*(net.weight_names if weights is None else weights)], np.asarray(factor, float)
     if matrix.ndim != 2 or len(matrix) != len(keys):
         raise ValueError(f"factor must have shape ({len(keys)}, any), not {matrix.shape}")
-    triangle = np.linalg.qr(matrix.T, mode="r").T  # The same F·Fᵀ from half the numbers.
+    triangle = np.transpose(
+        np.linalg.qr(matrix.T, mode="r")
+    )  # The same F·Fᵀ from half the numbers.
     by_output = {"noise": noise, "scale": scale, "relative": relative}
     record = {
         "digest": _digest(net),

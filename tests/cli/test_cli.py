@@ -213,7 +213,7 @@ def test_results_are_replaced_only_with_force_and_inputs_never(run, folder):
         ("fit data.csv --model forest", "hrbf, sigma-pi"),
         ("fit data.csv --functions gamma", "tanh"),
         ("fit data.csv --model sigma-pi --strategy cascade", "no setting 'strategy'"),
-        ("fit data.csv --formula a*x+b --start a=1", "--start b=VALUE"),
+        ("fit data.csv --formula a*u+b --start a=1", "each parameter a --start"),
         ("fit data.csv --formula a*x --start a", "NAME=VALUE"),
         ("fit data.csv --formula log(a*x) --start a=-1", "'log1'"),
         ("fit data.csv --lags 2 --folds 5", "future"),

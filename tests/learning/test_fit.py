@@ -130,7 +130,9 @@ def test_refusals(net, options, message):
 
 
 def test_a_start_with_no_gradient_or_no_weights_just_stops():
-    assert ng.fit(ng.from_formula("a*a*x", parameters={"a": 0}), X, Y).reason == "stalled"
+    net = ng.from_formula("a*a*x", parameters={"a": 0})
+    assert ng.fit(net, X, Y, search=False).reason == "stalled"
+    assert ng.fit(net, X, Y).reason == "converged"
     assert ng.fit(ng.from_formula("2*x"), X, Y).reason == "no weights"
 
 

@@ -170,6 +170,7 @@ def wave():
 @pytest.mark.parametrize("method", ["least-squares", "lbfgs", "adam"])
 def test_restarts_find_the_deepest_valley(method):
     y, options = np.sin(5 * T), {"iterations": 150, "batch_size": 40}
+    options["search"] = False  # It would find the valley before any restart.
     alone = ng.fit(wave(), T, y, method, **options)
     history = ng.fit(net := wave(), T, y, method, restarts=15, **options)
     assert net.weights == pytest.approx([5], abs=0.01)
@@ -185,7 +186,7 @@ def test_restarts_are_judged_by_validation():
 
 def test_runs_that_fail_are_passed_over_unless_all_do():
     net = formula("log(w)*t", w=-1)
-    assert ng.fit(net, T, T, restarts=5).restart > 0
+    assert ng.fit(net, T, T, restarts=5, search=False).restart > 0
     assert net.weights == pytest.approx([np.e])
     net = formula("log(-1 - exp(w))*t", w=3)
     with pytest.raises(ng.NotFiniteError):

@@ -2,17 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Mapping, Sequence
+from difflib import get_close_matches
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 import netgraph as ng
 from netgraph.builders.syntax import Syntax
 from netgraph.cli.fit.trainers import Trainer
+from netgraph.elements.parameter import Bounds
 from netgraph.tables.model_columns import Columns
+
+_USUAL_VARIABLES = r"[xX]\d*", r"[tT]"  # In this order: in exp(-x/t), t is a parameter.
+_ALIKE = 0.75  # One wrong letter in four.
+_WARNINGS = {
+    "stalled": "The result does not respond to some parameter, so do not trust the values.",
+    "degenerate": "The data do not fix every parameter: other values fit as well, or better "
+    "without end. Try a formula with fewer, or --bound.",
+}
 
 
 def formula_trainer(
@@ -24,65 +36,167 @@ def formula_trainer(
     inputs: list[str] | None,
     lags: int,
     present: bool = False,
+    bounds: Mapping[str, Bounds] | None = None,
 ) -> Trainer:
-    """Match a formula's variables to columns: by name, or else in the order of the inputs."""
-    variables = [
-        v for v in Syntax(text).variables() if v not in start and (v != "pi" or v in table)
-    ]
-    by_name = not lags and not inputs and all(variable in table for variable in variables)
-    columns = Columns.choose(table, targets, variables if by_name else inputs, lags, present)
-    names = columns.feature_names
-    if not set(variables) <= set(names):
-        is_clear = inputs or len(names) == 1 or not columns.named
-        if not is_clear or len(variables) != len(names) or set(variables) & set(names):
-            unknown = next(variable for variable in variables if variable not in names)
-            raise ValueError(
-                f"the formula's {unknown!r} is not among the inputs ({', '.join(names)}); "
-                f"if it is a parameter, give --start {unknown}=VALUE"
-            )
-        names = variables
+    """Match a formula's names to columns, by name or else in order. The rest are parameters."""
+    bounds = bounds or {}
+    used = Syntax(text).variables()
+    free = [v for v in used if v not in {*start, *bounds} and (v != "pi" or v in table)]
+    named = [] if lags or inputs else [name for name in free if name in table]
+    columns = Columns.choose(table, targets, named or inputs, lags, present)
     if len(columns.targets) > 1:
         raise ValueError("a formula has one result, so give one --target")
-    output = None if columns.targets[0] in (*names, *start) else columns.targets[0]
+    names = columns.feature_names
+    if free and not {*free} & {*names}:
+        names = _by_position(free, names, is_clear=bool(inputs) or not columns.named)
+    guessed = [name for name in free if name not in names]
+    others = [*dict.fromkeys([*columns.feature_names, *map(str, table)])]
+    spare = [name for name in others if name not in (*used, *columns.targets)]
+    for name in guessed:
+        _refuse_column(name, columns, table, spare if names == columns.feature_names else [])
+    parameters = [*dict.fromkeys([*start, *(v for v in used if v in (*bounds, *guessed)), *bounds])]
+    output = None if columns.targets[0] in (*names, *parameters) else columns.targets[0]
     settings = {
         "text": text,
         "inputs": names,
-        "start": start,
+        "start": {name: start.get(name) for name in parameters},
         "output": output,
         "iterations": iterations,
+        "bounds": bounds,
     }
     return Trainer("formula", FormulaEstimator, settings, columns)
 
 
+def _by_position(free: list[str], inputs: list[str], is_clear: bool) -> list[str]:
+    """Choose a name for each input: all that are left, or else the usual names of variables."""
+    usual = ([name for name in free if re.fullmatch(rule, name)] for rule in _USUAL_VARIABLES)
+    for variables in (free, *usual):
+        if len(variables) == len(inputs) and (is_clear or len(inputs) == 1):
+            return variables
+    raise ValueError(
+        f"none of the formula's {', '.join(free)} is among the inputs ({', '.join(inputs)}); use "
+        "those names, or choose the columns with --inputs and give each parameter a --start"
+    )
+
+
+def _refuse_column(name: str, columns: Columns, table: pd.DataFrame, spare: list[str]) -> None:
+    """Refuse to take as a parameter what looks like a column, or like one of the `spare` ones."""
+    folded = {column.casefold(): column for column in spare}
+    alike = get_close_matches(name.casefold(), folded, 1, _ALIKE)
+    if (
+        alike
+        or name in table
+        or "[t-" in name
+        or (spare and re.fullmatch(_USUAL_VARIABLES[0], name))
+    ):
+        guess = f" Did you mean {folded[alike[0]]!r}?" if alike else ""
+        raise ValueError(
+            f"the formula's {name!r} is not among the inputs ({', '.join(columns.feature_names)})."
+            f"{guess} If it is a parameter, give --start {name}=VALUE"
+        )
+
+
 class FormulaEstimator:
+    """Fits a formula. `start` has every parameter, with None for those that were given no value.
+
+    Attributes
+    ----------
+    parameters_ : list of (name, value, standard error)
+        The error is NaN at a bound, and infinite if the data do not fix the value.
+    correlations_ : array
+    reduced_chi_square_ : float or None
+        None without weights, or with no more rows than parameters.
+    formula_text_ : str
+        In the parameters' names.
+    matched_ : dict
+        The column of each variable that has another name.
+    """
+
     def __init__(
         self,
         text: str,
-        inputs: list[str],
-        start: dict[str, float],
+        inputs: Sequence[str],
+        start: Mapping[str, float | None],
         output: str | None,
         iterations: int | None,
+        bounds: Mapping[str, Bounds] | None = None,
         callback: Callable[[Any], None] | None = None,
     ) -> None:
-        self.network_ = ng.from_formula(text, inputs, start, output)
-        self.iterations, self.callback = iterations, callback
+        parameters = {
+            name: _parameter(name, value, (bounds or {}).get(name, (None, None)))
+            for name, value in start.items()
+        }
+        self.network_ = ng.from_formula(text, inputs, parameters, output)
+        self.start, self.iterations, self.callback = start, iterations, callback
         self.history_: list[Any] = []
+        head = "" if Syntax(text).lines[0][0] else f"{self.network_.outputs[0].name} = "
+        self.formula_text_ = head + text.strip()
 
-    def fit(self, X: pd.DataFrame, y: pd.Series) -> None:
+    def fit(self, X: pd.DataFrame, y: pd.Series, sample_weight: ArrayLike | None = None) -> None:
+        """Fit the parameters. Weights are 1/σ², where σ is each target's known uncertainty."""
+        net, rows, targets, sigma = self.network_, X.to_numpy(), np.asarray(y), None
+        if sample_weight is not None:
+            weights = np.asarray(sample_weight, float)
+            if weights.shape != (len(y),) or not ((weights >= 0) & (weights < np.inf)).all():
+                raise ValueError("sample_weight must hold a finite number, 0 or more, for each row")
+            kept = weights > 0
+            rows, targets, sigma = rows[kept], targets[kept], weights[kept, None] ** -0.5
+        # The errors' weighted mean square is in the target's units, with or without sigma.
+        total = len(rows) if sigma is None else (sigma**-2).sum()
+
         def record(history: ng.History) -> None:
-            rms, progress = np.sqrt(2 * history.loss / len(y)), 1 - 0.98**history.iterations
+            rms, progress = np.sqrt(2 * history.loss / total), 1 - 0.98**history.iterations
             self.history_.append(SimpleNamespace(rms=rms, progress=progress))
             if self.callback:
                 self.callback(self.history_[-1])
 
         try:
             history = ng.fit(
-                self.network_, X.to_numpy(), y, iterations=self.iterations, callback=record
+                net, rows, targets, sigma=sigma, iterations=self.iterations, callback=record
             )
         except ng.NotFiniteError as error:
             raise ValueError(f"{error}. Try other --start values") from None
+        errors = ng.standard_errors(net, rows, targets, sigma=sigma)
+        freedom = len(rows) - int((~np.isnan(errors)).sum())
         self.stop_reason_ = history.reason
-        if history.reason == "stalled":
-            self.notes_ = [
-                "The result does not respond to some parameter. Try other --start values."
-            ]
+        self.parameters_ = [
+            *zip(net.weight_names, net.weights.tolist(), errors.tolist(), strict=True)
+        ]
+        self.correlations_ = ng.correlations(net, rows, targets, sigma)
+        self.reduced_chi_square_ = (
+            2 * history.loss / freedom if sigma is not None and freedom > 0 else None
+        )
+        pairs = zip(net.inputs, X.columns, strict=True)
+        self.matched_ = {end.name: column for end, column in pairs if end.name != column}
+        self.notes_ = self._notes(history)
+        try:
+            ng.record_uncertainty(net, rows, targets, sigma)
+        except ValueError as error:
+            self.notes_.append(f"The model has no error bars: {error}.")
+
+    def _notes(self, history: ng.History) -> list[str]:
+        notes = []
+        if None in self.start.values():
+            notes.append(f"Taken as parameters: {', '.join(self.start)}.")
+        if history.abandoned_start and any(value is not None for value in self.start.values()):
+            notes.append(
+                "The --start values led to no good fit and were abandoned. This one comes from a "
+                "search at the scales of the data."
+            )
+        if history.reason in _WARNINGS:
+            notes.append(_WARNINGS[history.reason])
+        return notes + [
+            f"{name} is held by its bound, so it has no standard error."
+            for name, _, error in self.parameters_
+            if np.isnan(error)
+        ]
+
+
+def _parameter(name: str, value: float | None, bounds: Bounds) -> ng.Parameter:
+    """With no value given, start at 1, or else between the bounds, or on the only one."""
+    if value is None:
+        low, high = bounds
+        ends = [end for end in bounds if end is not None and np.isfinite(end)]
+        is_free = (low is None or low < 1) and (high is None or high > 1)
+        value = 1.0 if is_free or not ends else float(np.mean(ends))
+    return ng.Parameter(value, name, bounds=bounds)
