@@ -70,16 +70,33 @@ class Report:
         return "uncertainty" in self.net.metadata
 
     @cached_property
+    def unseen_start(self) -> int:
+        """Where the unseen rows begin, if they are counted on from the first fitted row.
+
+        Folds go over the fitted rows, and a series that was refitted has them as its end.
+        """
+        if self.unseen_X is None:
+            return 0
+        start = len(self.X) - len(self.unseen_X)
+        return start if np.array_equal(self.X[start:], self.unseen_X) and start > 0 else len(self.X)
+
+    @cached_property
     def verdicts(self) -> list[Verdict]:
-        same_rows = self.unseen_X is None and len(self.scores[:2][-1].targets) == len(self.X)
-        outliers = self.outliers if same_rows else []
-        return [judge(name, k, self.scores, outliers) for k, name in enumerate(self.targets)]
+        outliers = [row - self.unseen_start for row in self.outliers if row >= self.unseen_start]
+        return [
+            judge(name, k, self.scores, self.mean_baseline, outliers)
+            for k, name in enumerate(self.targets)
+        ]
 
     @cached_property
     def mean_baseline(self) -> Score:
-        """The score of guessing the fitted rows' mean, on the unseen rows if there are any."""
-        score = self.scores[:2][-1]
-        guesses = np.where(np.isnan(score.predictions), np.nan, self.scores[0].targets.mean(axis=0))
+        """The score of guessing the mean, on the unseen rows if there are any.
+
+        Outliers would spoil that guess, and so flatter the model.
+        """
+        score, seen = self.scores[:2][-1], self.scores[0].targets[: self.unseen_start or None]
+        mean = seen[~np.isin(np.arange(len(seen)), self.outliers)].mean(axis=0)
+        guesses = np.where(np.isnan(score.predictions), np.nan, mean)
         return Score("mean baseline on those rows", score.targets, guesses)
 
     @cached_property

@@ -130,22 +130,23 @@ class TargetPlots:
         axes.axhline(0, color=_INK)
 
     def _times(self, place: int) -> Floats:
-        """Number the rows, so that unseen ones follow the fitted ones unless they are the same."""
-        start = len(self._report.X) if place and self._report.unseen_X is not None else 0
+        start = self._report.unseen_start if place else 0
         return start + np.arange(1.0, len(self._scores[place].targets) + 1)
 
     def _in_time(self, axes: Axes) -> None:
         for place, score in enumerate(self._scores):
             times, rows = self._times(place), self._rows(score)
             measured, predicted = self._columns(score)
-            if self._report.has_error_bars and (place == 0 or self._report.unseen_X is not None):
+            if self._report.has_error_bars and (place == 0 or times[0] > len(self._report.X)):
                 ends = self._interval(self._inputs(place)[rows])
                 axes.fill_between(times[rows], *ends, color=_GREY, lw=0)
             axes.plot(times[rows], measured[rows], color=_INK, linewidth=1.4)
             axes.plot(times[rows], predicted[rows], color=_MARKS[place]["color"])
         for run in self._report.scores[3:4]:
             if len(run.targets) == len(times):
-                axes.plot(times[rows], self._columns(run)[1][rows], "--", color=_GREEN)
+                low, high = axes.get_ylim()  # A run that explodes must not flatten the rest.
+                near = np.ma.masked_outside(self._columns(run)[1], 2 * low - high, 2 * high - low)
+                axes.plot(times[rows], near[rows], "--", color=_GREEN)
                 self.key.append(("- -", _GREEN, run.label))
 
     def _errors_in_time(self, axes: Axes) -> None:

@@ -29,7 +29,7 @@ class Verdict:
         return f"{self.headline} {self.evidence}"
 
 
-def judge(name: str, k: int, scores: list[Score], outliers: list[int]) -> Verdict:
+def judge(name: str, k: int, scores: list[Score], mean: Score, outliers: list[int]) -> Verdict:
     """Judge target `k` by a report's scores. `outliers` are places among the unseen rows."""
     fitted = scores[0].targets[:, k]
     score, rows = (scores[1], "unseen row") if scores[1:] else (scores[0], "fitted row")
@@ -46,7 +46,7 @@ def judge(name: str, k: int, scores: list[Score], outliers: list[int]) -> Verdic
 
     error, baselines = (
         rms(predicted),
-        {_MEAN: rms(np.delete(fitted, outliers).mean())},
+        {_MEAN: rms(mean.predictions[:, k])},
     )
     if scores[2:]:
         baselines["repeating the last value"] = rms(scores[2].predictions[:, k])

@@ -178,6 +178,28 @@ def test_a_series_is_plotted_against_time(drawn):
     np.testing.assert_array_equal(measured[40:, 1:], report.scores[1].targets)
 
 
+def test_the_end_of_a_refitted_series_keeps_its_place_in_time(drawn):
+    report = series()
+    Y, predictions = report.scores[0].targets, report.scores[0].predictions
+    report.unseen_X, report.scores[1:] = report.X[30:], [Score("end", Y[30:], predictions[30:])]
+    assert drawn(report)[0].lines[2].get_xdata().tolist() == [*range(31, 41)]
+    assert report.mean_baseline.predictions[0, 0] == pytest.approx(Y[:30].mean())
+
+
+def test_an_outlier_does_not_spoil_the_baseline():
+    report = line(outliers=[7])
+    report.scores[0].targets[7] = 9999
+    assert report.mean_baseline.rms[0] < 2
+
+
+def test_a_free_run_that_explodes_leaves_the_series_in_view(drawn):
+    report = series()
+    run = np.r_[np.geomspace(5, 1e300, 39), np.inf][:, None]
+    report.scores.append(Score("free run", report.scores[1].targets, run))
+    assert drawn(report)[0].get_ylim()[1] < 20
+    assert "The free run diverges" in report.verdicts[0].evidence
+
+
 @pytest.mark.parametrize("text", ["a*x", "a*x + z"])
 @pytest.mark.parametrize("lags", [0, 1])
 def test_error_bars_are_drawn_if_the_model_has_them(drawn, text, lags):
