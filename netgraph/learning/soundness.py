@@ -14,6 +14,7 @@ from netgraph.network import Network
 _ROWS = 300  # Enough to show a curve's shape. More only cost time.
 _MISSED = 30  # Enough to outline a peak, and too few to drown the rest.
 _EXACT = 1e-11  # Of the targets' size. Smaller errors are rounding.
+_LAST_DIGITS = 1e-14  # Of the same. A weight that moves the result by less has no effect.
 # The least singular value of J, with columns of length 1:
 _FLAT = 1e-6  # in a valley, where a descent may halt short of any minimum;
 _LEVEL = 1e-10  # and where rounding hides whether it has.
@@ -31,7 +32,11 @@ def is_degenerate(net: Network, examples: Examples, sample: Sample, is_exact: bo
     """
     J = net.jacobian(sample.X, check=False) * sample.trust[..., None]
     J = J.reshape(sample.trust.size, -1)
-    J /= np.linalg.norm(J, axis=0)
+    slopes = np.linalg.norm(J, axis=0)
+    effects = slopes * np.maximum(abs(net.weights), 1)
+    if is_exact and 0 < effects.min() < _LAST_DIGITS * np.linalg.norm(sample.trust * sample.Y):
+        return True  # As b in 0·exp(b·x) + c.
+    J /= slopes
     try:
         if np.isfinite(J).all() and np.linalg.eigvalsh(J.T @ J)[0] > _FLAT**2:
             return False  # What the sample fixes, the whole table does.

@@ -122,3 +122,9 @@ def test_a_degenerate_point_is_not_called_converged(text):
     x = np.linspace(1, 9, 30)
     net = ng.from_formula(text, ["x"], dict.fromkeys("abc", 1))
     assert ng.fit(net, x, 3 * x + 0.1 * (x - 5) ** 3).reason in ("degenerate", "stalled")
+
+
+def test_an_exact_fit_can_be_degenerate():
+    net = ng.from_formula("a*exp(b*x) + c", ["x"], dict.fromkeys("abc", 1))
+    assert ng.fit(net, [1, 2, 3, 4], [5, 5, 5, 5]).reason == "degenerate"
+    assert ng.fit(net, [1, 2, 3, 4], [2, 4, 8, 16]).reason == "converged"
