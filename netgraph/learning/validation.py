@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import compress
 from typing import Any
@@ -110,9 +111,12 @@ def _predict_fold(
 
 
 def _numbers(table: Any) -> Floats:
-    """Return a table in any form as numbers, with 0 for a masked one."""
-    names = column_names(table)
-    return np.ma.filled(as_rows(table, names, "the table", True) if names else table, 0)
+    """Return the numeric columns of a table in any form, with 0 for a masked number."""
+    columns = []
+    for name in column_names(table):
+        with suppress(ValueError):  # A column of text, which the network does not read.
+            columns.append(np.ma.filled(as_rows(table, [name], "the table", True), 0))
+    return np.hstack(columns) if columns else np.ma.filled(table, 0)
 
 
 def _parts(table: Any) -> Mapping[Any, Any]:

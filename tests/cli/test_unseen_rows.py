@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.optimize import curve_fit
 from typer.testing import CliRunner
 
 import netgraph as ng
@@ -72,3 +73,19 @@ def test_rows_are_indexed_by_their_lines(rows, gap, tmp_path):
     (path := tmp_path / "data.csv").write_text("Run 7\na,b\n" + "1.5,2\n" * rows + gap + "3,4\n\n")
     table = ng.read_table(path, line_numbers=True)
     assert (table.index[0], table.index[-1]) == (3, 3 + rows + bool(gap)) and table.attrs["named"]
+
+
+def test_sigma_and_bounds_give_what_curve_fit_gives(fit):
+    random, x = np.random.default_rng(0), np.linspace(0, 4, 30)
+    sigma = random.uniform(0.01, 0.3, 30)
+    table = {"x": x, "signal": 3 * np.exp(-0.7 * x) + random.normal(0, sigma), "error": sigma}
+    values, covariance = curve_fit(
+        lambda x, a, k: a * np.exp(-k * x), x, table["signal"], sigma=sigma, absolute_sigma=True
+    )
+    law = "--formula", "a*exp(-k*x)", "--sigma", "error"
+    result = fit(table, *law)
+    found = np.array([[*each.values()] for each in result["parameters"].values()])
+    assert pytest.approx(np.array([values, np.diag(covariance) ** 0.5]), rel=1e-4) == found.T
+    assert result["inputs"] == ["x"] and 0.3 < result["reduced_chi_square"] < 2
+    held = fit(table, *law, "--bound", "k=:0.5")["parameters"]["k"]
+    assert held == {"value": pytest.approx(0.5), "standard_error": None}

@@ -138,7 +138,7 @@ def fit(
     if formula:
         values = shared.numbers(start, "--start")
         trainer = own_formula.formula_trainer(
-            formula, values, iterations, table, target, inputs, lags, present
+            formula, values, iterations, table, target, inputs, lags, present, _bounds(bound)
         )
     elif horizon is not None:
         columns = Columns.choose(table, target, inputs, lags, present)

@@ -103,7 +103,7 @@ def run(
             reason=getattr(estimator, "stop_reason_", "finished"),
             training=[step.rms for step in getattr(estimator, "history_", [])],
             sizes=sizes,
-            parameters=getattr(estimator, "parameters_", None) or _parameters(estimator, X, Y),
+            parameters=getattr(estimator, "parameters_", []),
             notes=notes,
             family=getattr(estimator, "family_", ""),
             lags=columns.lags,
@@ -140,11 +140,3 @@ def _trial_scores(net: ng.Network, where: str, X: Floats, Y: Floats, lags: int) 
     if lags:
         scores += series.baseline_and_free_run(net, X, Y, lags)
     return scores
-
-
-def _parameters(estimator: Any, X: Floats, Y: Floats) -> list[tuple[str, float, float]]:
-    if not isinstance(estimator, FormulaEstimator):
-        return []
-    net = estimator.network_
-    errors = ng.standard_errors(net, X, Y)
-    return list(zip(net.weight_names, net.weights.tolist(), errors.tolist(), strict=True))
