@@ -20,6 +20,7 @@ MOST_NEURONS = 8
 _TRIES = 3  # Random starts for each size: a loop has many local minima.
 _ROUNDS, _ITERATIONS = 4, 100  # The decay is measured again in each round; they share the steps.
 _MOST_CORRELATION = 0.99  # Nearer to 1, the estimate is too unsure to divide by what is left.
+_WORTH_A_CHANGE = 0.95  # A smaller gain may be the luck of many tries.
 _FIRST_HORIZON = 10  # Rows. Even an unstable line stays finite so long, and can be mended.
 
 
@@ -77,13 +78,17 @@ def fit_horizon(
     most = MOST_NEURONS if neurons is None else neurons
     sizes = sorted({min(2**k, most) for k in range(1, most.bit_length() + 2)} - {0})
 
+    direct = coefficients(earlier.X, earlier.Y)
+    bound = max(1.0, _growth(build(direct), record.lags))  # The series itself may grow.
+
     def error(core: ng.Network) -> float:
-        # Either stretch alone is too short to show every way in which a run can go wrong.
-        return float(np.hypot.reduce([*later.error(core, horizon), *scaled.error(core, horizon)]))
+        """Measure on the later rows, and on all: too few rows hide how a run can go wrong."""
+        if _growth(core, record.lags) > bound:
+            return math.inf
+        return math.hypot(*later.error(core, horizon), *scaled.error(core, horizon))
 
     def candidates() -> Iterator[tuple[int, ng.Network]]:
-        random, direct = np.random.default_rng(seed), coefficients(earlier.X, earlier.Y)
-        yield 0, build(direct)
+        random = np.random.default_rng(seed)
         line = train(build(direct), earlier, min(horizon, _FIRST_HORIZON), limit)
         yield 0, (line := train(line, earlier, horizon, limit))
         targets, width = direct.shape
@@ -92,13 +97,27 @@ def fit_horizon(
             core = build(line.weights.reshape(direct.shape), hidden, np.zeros((targets, size)))
             yield size, train(core, earlier, horizon, limit)
 
-    scored = []
     with ng.one_blas_thread(), np.errstate(all="ignore"):
+        neurons, best = 0, build(direct)
         for done, (size, core) in enumerate(candidates(), 1):
-            scored.append((error(core), size, core))
-            _, size, core = min(scored, key=lambda entry: entry[:2])
-            trial = in_user_units(core, x, y, *names)
-            unseen = float(np.sqrt(np.mean((later.error(core, horizon) * y.spread) ** 2)))
-            callback(Trained(trial, trial, size), unseen, done / (3 + _TRIES * len(sizes)))
-        final = in_user_units(train(core, scaled, horizon, limit), x, y, *names)
-    return Trained(final, trial, size)
+            if error(core) < _WORTH_A_CHANGE * error(best):
+                neurons, best = size, core
+            trial = in_user_units(best, x, y, *names)
+            unseen = float(np.sqrt(np.mean((later.error(best, horizon) * y.spread) ** 2)))
+            callback(Trained(trial, trial, neurons), unseen, done / (2 + _TRIES * len(sizes)))
+        refit = train(best, scaled, horizon, limit)
+        best = refit if error(refit) < error(best) else best
+    return Trained(in_user_units(best, x, y, *names), trial, neurons)
+
+
+def _growth(core: ng.Network, lags: int) -> float:
+    """Return the factor by which the direct synapses alone can enlarge a signal in each step.
+
+    Far from the data the neurons saturate, so below 1 no bounded input can make a run explode.
+    """
+    steps = np.eye(lags * len(core.outputs), k=-1)
+    steps[::lags] = [
+        [core.parameters[f"W{k + 1}.w{j + 1}"].value for j in range(len(steps))]
+        for k in range(len(core.outputs))
+    ]
+    return float(abs(np.linalg.eigvals(steps)).max())

@@ -73,7 +73,8 @@ def test_a_formula_is_kept_and_said_to_lose_to_the_last_value(run):
     plant(lambda y, u, _: 0.95 * y + u)
     results = fit(run, "--lags", "1", "--formula", "a*`u[t-1]`", "--start", "a=1")
     assert "a" in results["parameters"]
-    assert any("loses to repeating the last value" in note for note in results["notes"])
+    (verdict,) = results["verdicts"]
+    assert verdict["beats_baselines"] is False and "last value" in verdict["text"]
 
 
 @pytest.mark.parametrize("horizon", ["20", "all"])
@@ -86,6 +87,14 @@ def test_a_horizon_runs_free_better_than_the_line_across_a_gap(run, horizon):
     results = fit(run, "--lags", "2", "--horizon", horizon, "--neurons", "2")
     assert results["inputs"] == line["inputs"]
     assert results["errors"]["free_run"]["rms"][0] < 0.15 < line["errors"]["free_run"]["rms"][0] / 2
+
+
+def test_a_horizon_model_stays_bounded_far_from_its_data(run):
+    # The neurons could hold an unstable line in check here, but only within the fitted range.
+    plant(lambda y, u, _: 1.2 * y - 0.2 * y**3 + 0.4 * u, hold=5)
+    fit(run, "--lags", "1", "--horizon", "10", "--neurons", "2")
+    far = pd.DataFrame({"u": np.full(2000, 5.0), "y": [30.0, *[np.nan] * 1999]})
+    assert predict(run, far)[0].y_predicted.abs().max() < 1e4
 
 
 def test_runs_start_again_after_a_gap():

@@ -83,7 +83,7 @@ def run(
             _one_of_each_size(estimator),
             [*getattr(estimator, "notes_", []), *unseen.notes],
         )
-        notes += series.notes(table, columns, scores) if is_series else []
+        notes += series.notes_on_present(table, columns)
         if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
             notes.append(
                 f"The model has no value for {lacking:,} of the unseen rows; the error is that on "

@@ -107,22 +107,14 @@ def baseline_and_free_run(net: ng.Network, X: Floats, Y: Floats, lags: int) -> l
     ]
 
 
-def notes(table: pd.DataFrame, columns: Columns, scores: list[Score]) -> list[str]:
-    """Say where the last value predicts better, and where the present inputs would help."""
-    found = [
-        f"One step ahead, the model of {name} loses to repeating the last value "
-        f"(RMS {scores[1].rms[k]:.3g} against {scores[2].rms[k]:.3g})."
-        for k, name in enumerate(columns.targets)
-        if scores[2:] and scores[1].rms[k] > scores[2].rms[k]
-    ]
-    if columns.inputs and not columns.present:
-        with suppress(ng.TableError):  # No row may have its own inputs.
-            found += _note_on_present(table, columns)
-    return found
-
-
-def _note_on_present(table: pd.DataFrame, columns: Columns) -> list[str]:
-    record = Record(*replace(columns, present=True).examples(table), columns.lags)
+def notes_on_present(table: pd.DataFrame, columns: Columns) -> list[str]:
+    """Say for which targets the inputs of the row itself would help."""
+    if columns.present or not (columns.lags and columns.inputs):
+        return []
+    try:
+        record = Record(*replace(columns, present=True).examples(table), columns.lags)
+    except ng.TableError:  # No row has its own inputs.
+        return []
     if len(record) < arx.FEWEST_ROWS * record.X.shape[1]:  # Chance would decide.
         return []
     (scaled, _, y), later = arx.standardised(record), arx.is_later(len(record))
