@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from numbers import Integral, Real
 from typing import Any, NamedTuple
 
@@ -12,16 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 
 import netgraph as ng
 
+from ..families.contest import contest
 from ..growth.cascade import cascade
-from ..growth.compression import add_compressions, compress
-from ..growth.mixture import Mixture, Rows
+from ..growth.compression import add_compressions
+from ..growth.mixture import Mixture
 from ..growth.neurons import kinds_of
-from ..growth.search import search
-from ..growth.selection import Limits, Snapshot, Stage
-from ..topologies.pieces import Floats, add_inputs, add_outputs
-from .regressor import NetworkRegressor, Search
+from ..growth.stages import Limits, Snapshot, Stage
+from ..topologies.pieces import add_inputs, add_outputs
+from .measurements import Measurements
+from .regressor import NetworkRegressor
 
-_STRATEGIES = {"refit": search, "cascade": cascade}
+_STRATEGIES = {"refit": contest, "cascade": cascade}
 _CASCADE_NEURONS = 30
 _DEFAULT_WEIGHTS = 500
 MAX_WEIGHTS = 2_000  # A step of the refit costs their number cubed.
@@ -47,16 +48,17 @@ class Size(NamedTuple):
 
 
 class HRBFRegressor(NetworkRegressor):
-    """A network of ridge and bump neurons that grows for as long as that helps.
+    """A line, a quadratic, a bump on each row or grown neurons: whichever predicts best.
 
     Parameters
     ----------
     strategy : {"refit", "cascade"}
-        The default has a linear part, refits all weights as it grows, and takes its size and weight
-        decay from the data. ``"cascade"`` is the rule of Soldatova and Kayukova.
+        The default judges several families on rows that they did not see. Its neurons are all
+        refitted as they grow. ``"cascade"`` is the rule of Soldatova and Kayukova.
     functions : list, optional
         Converter classes or their lower-case names, each giving a kind of ridge neuron. With
-        ``"refit"``, the names ``"bump"`` and ``"log-bump"`` are known too.
+        ``"refit"``, the names ``"bump"`` and ``"log-bump"`` are known too. Only the
+        constant and the line then compete with them.
     max_neurons : int, optional
         By default, as many as 500 weights allow; for ``"cascade"``, 30.
     target_error : float, optional
@@ -68,11 +70,20 @@ class HRBFRegressor(NetworkRegressor):
         Workers for the independent fits. The result does not depend on it.
     callback : callable, optional
         Called with each `Step`. A true result stops growth.
+    split : {"random", "blocks"}, optional
+        Whether rows are held out singly or in runs. By default, in runs if they seem in time order.
 
     Attributes
     ----------
     network_ : Network
         The whole model, in the user's units. After Ctrl-C, it is the best so far.
+    family_ : str
+        ``"constant"``, ``"line"``, ``"quadratic"``, ``"bumps"`` or ``"neurons"``. If the targets
+        differ in it, their families with commas between.
+    outliers_ : array of int
+        The rows that were left out as gross errors, counted from 0.
+    split_ : {"random", "repeats", "groups", "blocks"}
+        How rows were held out.
     sizes_ : list of Size
         Smallest first, starting with the constant and the linear model.
     history_ : list of Step
@@ -98,6 +109,7 @@ class HRBFRegressor(NetworkRegressor):
         random_state: Any = 0,
         n_jobs: int | None = None,
         callback: Callable[[Step], object] | None = None,
+        split: str | None = None,
     ) -> None:
         self.strategy = strategy
         self.functions = functions
@@ -107,6 +119,7 @@ class HRBFRegressor(NetworkRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.callback = callback
+        self.split = split
 
     def network_of_size(self, neurons: int) -> ng.Network:
         """Return the model of `sizes_` that has this many neurons, in the user's units.
@@ -121,15 +134,27 @@ class HRBFRegressor(NetworkRegressor):
             raise ValueError(f"no model has {neurons!r} neurons; choose from {known}")
         return self._in_user_units(self._core(models[neurons]))
 
-    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
-        self._check_settings()
-        biased = self.strategy == "refit"
-        kinds = None if self.functions is None else kinds_of(self.functions, biased)
-        rows, limits = self._prepared(X, Y, compressing=biased and kinds is None), self._limits()
-        return rows, limits, _STRATEGIES[self.strategy](rows, kinds, limits, random, self.n_jobs)
+    @property
+    def _screens(self) -> bool:
+        return self.strategy == "refit"
 
-    def _step(self, snapshot: Snapshot, limits: Limits) -> Step:
-        return Step(snapshot.latest.neurons, limits.rms(snapshot.latest), snapshot.progress)
+    @property
+    def _may_take_logarithms(self) -> bool:
+        """Whoever names the functions, or allows no neuron, wants no exponential in the formula."""
+        return self.functions is None and self.max_neurons != 0
+
+    def _search(self, random: np.random.Generator) -> Iterator[Snapshot]:
+        neurons, weights = self.max_neurons, MAX_WEIGHTS
+        if neurons is None:
+            weights = _DEFAULT_WEIGHTS
+            neurons = _CASCADE_NEURONS if self.strategy == "cascade" else weights
+        limits = Limits(neurons, weights, self.iterations, self.target_error, self._table.units)
+        rows = self._table.rows
+        return _STRATEGIES[self.strategy](rows, self._kinds, limits, random, self.n_jobs)
+
+    def _step(self, snapshot: Snapshot) -> Step:
+        latest = snapshot.latest
+        return Step(latest.neurons, self._table.units.rms(latest.misses), snapshot.progress)
 
     def _check_settings(self) -> None:
         if self.strategy not in [*_STRATEGIES]:
@@ -140,15 +165,18 @@ class HRBFRegressor(NetworkRegressor):
         if target is not None and not (isinstance(target, Real) and 0 <= target < math.inf):
             raise ValueError(f"target_error must be a finite number, 0 or more, not {target!r}")
 
-    def _prepared(self, X: Floats, Y: Floats, compressing: bool) -> Rows:
-        """Standardise the columns, and set the constant ones aside."""
-        self._inputs, self._outputs = (np.flatnonzero(np.ptp(t, axis=0)) for t in (X, Y))
-        if len(self._outputs) > MAX_TARGETS:
+    def _prepare(self, data: Measurements, random: np.random.Generator) -> None:
+        self._check_settings()
+        biased = self.strategy == "refit"
+        self._kinds = None if self.functions is None else kinds_of(self.functions, biased)
+        X, Y = data.X, data.Y
+        inputs, outputs = (np.flatnonzero(np.ptp(table, axis=0)) for table in (X, Y))
+        if len(outputs) > MAX_TARGETS:
             raise ValueError(
-                f"there are {len(self._outputs):,} targets, and the limit is {MAX_TARGETS}; "
+                f"there are {len(outputs):,} targets, and the limit is {MAX_TARGETS}; "
                 "fit fewer at a time"
             )
-        if (count := (len(self._inputs) + 1) * len(self._outputs)) > MAX_WEIGHTS:
+        if (count := (len(inputs) + 1) * len(outputs)) > MAX_WEIGHTS:
             raise ValueError(
                 f"a linear fit of these columns needs {count:,} weights, and the limit is "
                 f"{MAX_WEIGHTS:,}; use fewer inputs, or fit fewer targets at a time"
@@ -156,45 +184,36 @@ class HRBFRegressor(NetworkRegressor):
         self.notes_ = [
             f"The {role} {name!r} is always {table[0, column]:.15g}, so {result}."
             for role, names, table, varying, result in [
-                ("input", self._input_names, X, self._inputs, "the model does not use it"),
-                ("target", self._output_names, Y, self._outputs, "its model is that constant"),
+                ("input", self._input_names, X, inputs, "the model does not use it"),
+                ("target", self._output_names, Y, outputs, "its model is that constant"),
             ]
             for column, name in enumerate(names)
             if column not in varying
         ]
-        X = np.ascontiguousarray(self._x.standardise(X)[:, self._inputs])
-        Y = np.ascontiguousarray(self._y.standardise(Y)[:, self._outputs])
-        self._compressions, compressed = compress(X) if compressing else ({}, X)
-        return Rows(X, compressed, Y)
 
-    def _limits(self) -> Limits:
-        neurons, weights = self.max_neurons, MAX_WEIGHTS
-        if neurons is None:
-            weights = _DEFAULT_WEIGHTS
-            neurons = _CASCADE_NEURONS if self.strategy == "cascade" else weights
-        spread = np.zeros(len(self._y.spread))
-        spread[: len(self._outputs)] = self._y.spread[self._outputs]
-        return Limits(neurons, weights, self.iterations, self.target_error, spread)
+    def _keep(self, snapshot: Snapshot) -> ng.Network:
+        units = self._table.units
 
-    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
         def size(stage: Stage) -> Size:
-            rms, weights = limits.rms(stage), max(stage.model.size, len(limits.spread))
-            estimate = rms * math.sqrt(stage.optimism)
-            return Size(stage.neurons, weights, rms, estimate, stage is snapshot.chosen)
+            weights = max(stage.model.size, len(self._output_names))
+            errors = units.rms(stage.misses), units.rms(stage.unseen_misses)
+            return Size(stage.neurons, weights, *errors, stage is snapshot.chosen)
 
         self.sizes_ = [size(stage) for stage in snapshot.table]
         self._models = [stage.model for stage in snapshot.table]
-        if limits.target is not None and limits.rms(snapshot.chosen) > limits.target:
-            self.notes_.append(f"The target error of {limits.target:g} was not reached.")
+        if self.target_error is not None and size(snapshot.chosen).rms > self.target_error:
+            self.notes_.append(f"The target error of {self.target_error:g} was not reached.")
         return self._core(snapshot.chosen.model)
 
     def _core(self, model: Mixture) -> ng.Network:
         core = ng.Network()
         inputs = add_inputs(core, len(self._input_names))
-        x = [inputs[column] for column in self._inputs]
+        x = [inputs[column] for column in self._table.inputs]
         is_used = any(kind.compressed for kind in model.kinds)
-        compressed = add_compressions(core, x, self._compressions if is_used else {})
-        sums = dict(zip(self._outputs.tolist(), model.add_to(core, x, compressed), strict=True))
+        compressed = add_compressions(core, x, self._table.compressions if is_used else {})
+        sums = dict(
+            zip(self._table.outputs.tolist(), model.add_to(core, x, compressed), strict=True)
+        )
         with core.group("output layer", "layer"):
             for column in range(len(self._output_names)):
                 if column not in sums:

@@ -3,25 +3,25 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import zip_longest
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 import netgraph as ng
 
-from ..growth.mixture import Rows
-from ..growth.selection import Limits, Snapshot, constant
+from ..growth.linear import constant
+from ..growth.stages import Snapshot
 from ..topologies.pieces import Floats, generator, numbered, require_counts
-from ..topologies.scaling import Scaling, in_user_units
-
-Search = tuple[Rows, Limits, Iterator[Snapshot]]
+from ..topologies.scaling import in_user_units
+from .measurements import Measurements
+from .screening import screened
 
 
 class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -30,53 +30,93 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
     network_: ng.Network
     iterations: int | None
     random_state: Any
+    split: str | None
     callback: Callable[[Any], object] | None
+    notes_: list[str]
     _output_names: list[str]
+    _drops_constants = True  # Whether the search is spared the columns that never change.
     _unit = "neuron"  # What grows, as `stop_reason_` calls it.
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Grow a network afresh for `y`, which has one column or several.
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
+        """Find a network afresh for `y`, which has one column or several.
 
-        After Ctrl-C, the attributes hold the best model so far.
+        A `sample_weight` of 2 counts as two copies of its row. Rows with one label in `groups` are
+        held out together. After Ctrl-C, the attributes hold the best model so far.
         """
         if self.iterations is not None:
             require_counts(iterations=self.iterations)
         if self.callback is not None and not callable(self.callback):
             raise ValueError(f"callback must be a function or None, not {self.callback!r}")
-        X, Y = self._validated(X, y)
-        self._x, self._y = Scaling.of(X), Scaling.of(Y)
-        rows, limits, snapshots = self._search(X, Y, generator(self.random_state))
-        start, varies = constant(rows), rows.X.any() and rows.Y.any()
-        first = snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
+        X, Y, given = self._validated(X, y)
+        data = Measurements.of(X, Y, given, sample_weight, groups, self.split)
+        random = generator(self.random_state)
+        self._prepare(data, random)
+        self._table = data.table(self._drops_constants)
+        start = constant(self._table.rows)
+        snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
         self.history_: list[Any] = []
         self.stop_reason_ = "interrupted"
         try:
             with ng.one_blas_thread(), np.errstate(all="ignore"):
-                for snapshot in snapshots if varies else [first]:
-                    self.history_.append(self._step(snapshot, limits))
+                snapshots: Iterable[Snapshot] = [snapshot]
+                if self._table.varies and self._screens:
+                    data = screened(data, self._may_take_logarithms, random)
+                    self._table = data.table(self._drops_constants)
+                    start = constant(self._table.rows)
+                    snapshots = [snapshot := Snapshot(start, [start], start, 1.0, snapshot.reason)]
+                if self._table.varies:
+                    snapshots = self._search(random)
+                for snapshot in snapshots:
+                    self.history_.append(self._step(snapshot))
                     if self.callback is not None and self.callback(self.history_[-1]):
                         self.stop_reason_ = "callback"
                         break
                 else:
                     self.stop_reason_ = snapshot.reason.replace("neuron", self._unit)
         finally:
-            self.network_ = self._in_user_units(self._keep(snapshot, limits))
+            self.outliers_, self.split_ = data.outliers, data.how
+            self.family_ = snapshot.chosen.family.replace("neuron", self._unit)
+            self.notes_ += [
+                f"The logarithm of {self._output_names[k]!r} was fitted, since it predicts better."
+                for k in data.logged
+            ]
+            self.network_ = self._in_user_units(self._keep(snapshot))
         return self
 
     @abstractmethod
-    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
-        """Check the settings, begin `notes_`, and set up a search on the standardised rows."""
+    def _prepare(self, data: Measurements, random: np.random.Generator) -> None:
+        """Check the settings against the data, and begin `notes_`."""
 
     @abstractmethod
-    def _step(self, snapshot: Snapshot, limits: Limits) -> Any:
+    def _search(self, random: np.random.Generator) -> Iterator[Snapshot]:
+        """Search the rows of `_table`."""
+
+    @abstractmethod
+    def _step(self, snapshot: Snapshot) -> Any:
         """Return an entry for `history_`."""
 
     @abstractmethod
-    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
+    def _keep(self, snapshot: Snapshot) -> ng.Network:
         """Note how the search ended, and return its choice as a network for standardised rows."""
 
+    @property
+    def _screens(self) -> bool:
+        """Whether to look for outliers first."""
+        return True
+
+    @property
+    def _may_take_logarithms(self) -> bool:
+        return False
+
     def _in_user_units(self, core: ng.Network) -> ng.Network:
-        return in_user_units(core, self._x, self._y, self._input_names, self._output_names)
+        table, names = self._table, (self._input_names, self._output_names)
+        return in_user_units(core, table.x, table.y, *names, table.logged)
 
     def predict(self, X: ArrayLike) -> Floats:
         """Return one prediction per row: a number, or a row of them if `y` had columns."""
@@ -113,9 +153,12 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
             raise ValueError(f"X has no {lacking[0]!r}; give it the fitted names, {fitted}")
         return ng.as_rows(X, fitted or self._input_names, "X")
 
-    def _validated(self, X: Any, y: Any, reset: bool = True) -> tuple[Floats, Floats]:
-        """Return two tables of floats. With `reset`, note the names for the network's terminals.
+    def _validated(
+        self, X: Any, y: Any, reset: bool = True
+    ) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+        """Return two tables of floats, and a mark for each row given that says if it has targets.
 
+        With `reset`, note the names for the network's terminals.
         The library reads names and masks, which scikit-learn would refuse or drop.
         """
         inputs, outputs = ng.column_names(X), ng.column_names(y)
@@ -142,7 +185,13 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
             self._flat_target, taken = targets.ndim == 1, set[str]()
             self._input_names = _distinct(inputs, numbered("x", X.shape[1]), taken)
             self._output_names = _distinct(outputs, numbered("y", Y.shape[1]), taken)
-        return np.asarray(X, float), np.asarray(Y, float)
+        given = np.ones(len(checked), bool)
+        if len(X) < len(given):
+            given[:] = False
+            given[ng.as_examples(np.arange(len(given)), y, 1, ends, whole_rows=True)[0][:, 0]] = (
+                True
+            )
+        return np.asarray(X, float), np.asarray(Y, float), given
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

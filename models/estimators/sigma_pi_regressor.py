@@ -2,24 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, cast
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 import netgraph as ng
 
-from ..growth.mixture import Mixture, Rows
-from ..growth.neurons import OFFSET, Kind, Ridge, Signals
-from ..growth.search import search
-from ..growth.selection import Limits, Snapshot, Stage, constant
+from ..families.contest import contest
+from ..growth.mixture import Mixture
+from ..growth.neurons import OFFSET, Ridge, Signals
+from ..growth.stages import Limits, Snapshot
 from ..streaming.model import StreamModel
 from ..topologies.pieces import Floats, require_counts
 from ..topologies.sigma_pi import add_pairs
 from ..topologies.sigma_pi_direct import build_direct, default_pairs, draw_hidden
-from .regressor import NetworkRegressor, Search
+from .measurements import Measurements
+from .regressor import NetworkRegressor
 
 _DEFAULT_WEIGHTS, _MOST_WEIGHTS = 400, 3_000
 _SPARE_PAIRS = 6  # A default fit has at least these, so that partial_fit has pairs to train.
@@ -56,7 +57,7 @@ class _Pair:
 class SigmaPiRegressor(NetworkRegressor):
     """The Σ-Π network of Bodyanskiy and Kulishova, with direct synapses, on raw columns.
 
-    `fit` adds pairs to a linear model while they promise less error on new rows, and refits all the
+    `fit` adds pairs to a linear model if they do better on rows held out, and refits all the
     weights by regularised least squares. `partial_fit` learns row by row, from nothing or from
     where `fit` ended, with a `StreamModel`.
 
@@ -75,11 +76,18 @@ class SigmaPiRegressor(NetworkRegressor):
         Workers for the restarts of `fit`. The result does not depend on it.
     callback : callable, optional
         Called by `fit` with each `Step`. A true result stops the fit.
+    split : {"random", "blocks"}, optional
+        Whether rows are held out singly or in runs. By default, in runs if they seem in time order.
 
     Attributes
     ----------
     network_ : Network
         The whole model, in the user's units.
+    family_ : {"constant", "line", "pairs"}
+    outliers_ : array of int
+        The rows that were left out as gross errors, counted from 0.
+    split_ : {"random", "repeats", "groups", "blocks"}
+        How rows were held out.
     history_ : list of Step
     stop_reason_ : str
     notes_ : list of str
@@ -93,6 +101,7 @@ class SigmaPiRegressor(NetworkRegressor):
     """
 
     _unit = "pair"
+    _drops_constants = False  # They may vary later, in partial_fit.
     _stream: StreamModel | None = None
 
     def __init__(
@@ -104,6 +113,7 @@ class SigmaPiRegressor(NetworkRegressor):
         random_state: Any = 0,
         n_jobs: int | None = None,
         callback: Callable[[Step], object] | None = None,
+        split: str | None = None,
     ) -> None:
         self.pairs = pairs
         self.functions = functions
@@ -112,11 +122,12 @@ class SigmaPiRegressor(NetworkRegressor):
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.callback = callback
+        self.split = split
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learn from each row in turn. The result is the same however the rows are batched."""
         is_new = not hasattr(self, "network_")
-        X, Y = self._plain(X, y) or self._validated(X, y, reset=is_new)
+        X, Y = self._plain(X, y) or self._validated(X, y, reset=is_new)[:2]
         stream = self._stream
         if is_new:
             stream = StreamModel.start(
@@ -152,22 +163,23 @@ class SigmaPiRegressor(NetworkRegressor):
             return X, y.reshape(len(X), -1)
         return None
 
-    def _search(self, X: Floats, Y: Floats, random: np.random.Generator) -> Search:
-        seen = np.ascontiguousarray(self._x.standardise(X))
-        rows = Rows(seen, seen, np.ascontiguousarray(self._y.standardise(Y)))
-        inputs, limits = X.shape[1], self._limits(X.shape[1], Y.shape[1])
-        self._spare = draw_hidden(random, self.pairs or min(_SPARE_PAIRS, limits.neurons), inputs)
-        _core(constant(rows).model, self._spare[:1], self.functions)  # This checks the functions.
-        self._stream, self._targets, self.notes_ = None, Y.size, self._constant_columns(X, Y)
-        kinds = (cast(Kind, _Pair(self.functions)),)
-        return rows, limits, search(rows, kinds, limits, random, self.n_jobs)
+    def _prepare(self, data: Measurements, random: np.random.Generator) -> None:
+        inputs, outputs = data.X.shape[1], data.Y.shape[1]
+        self._most = self._limits(inputs, outputs)
+        self._spare = draw_hidden(random, self.pairs or min(_SPARE_PAIRS, self._most[0]), inputs)
+        _core(Mixture.zero(inputs, outputs), self._spare[:1], self.functions)  # Checks functions.
+        self._stream, self.notes_ = None, self._constant_columns(data.X, data.Y)
 
-    def _step(self, snapshot: Snapshot, limits: Limits) -> Step:
-        chosen = _choice(snapshot, self._targets)
-        return Step(chosen.neurons, limits.rms(chosen), snapshot.progress)
+    def _search(self, random: np.random.Generator) -> Iterator[Snapshot]:
+        limits = Limits(*self._most, self.iterations, None, self._table.units)
+        return contest(self._table.rows, [_Pair(self.functions)], limits, random, self.n_jobs)
 
-    def _keep(self, snapshot: Snapshot, limits: Limits) -> ng.Network:
-        chosen = _choice(snapshot, self._targets)
+    def _step(self, snapshot: Snapshot) -> Step:
+        chosen = snapshot.chosen
+        return Step(chosen.neurons, self._table.units.rms(chosen.misses), snapshot.progress)
+
+    def _keep(self, snapshot: Snapshot) -> ng.Network:
+        chosen = snapshot.chosen
         if chosen.neurons < len(self._spare):
             self.notes_.append(
                 f"The model uses {chosen.neurons} of its {len(self._spare)} pairs; the others "
@@ -175,7 +187,8 @@ class SigmaPiRegressor(NetworkRegressor):
             )
         return _core(chosen.model, self._spare, self.functions)
 
-    def _limits(self, inputs: int, outputs: int) -> Limits:
+    def _limits(self, inputs: int, outputs: int) -> tuple[int, int]:
+        """Return the most pairs, and the weights that they make."""
         pairs = self.pairs
         if pairs is None:
             pairs = default_pairs(_DEFAULT_WEIGHTS, _DEFAULT_WEIGHTS, inputs, outputs)
@@ -186,7 +199,7 @@ class SigmaPiRegressor(NetworkRegressor):
                 f"{pairs} pairs on {inputs} inputs make {weights:,} weights, and fit takes up to "
                 f"{_MOST_WEIGHTS:,}; use fewer pairs or columns"
             )
-        return Limits(pairs, weights, self.iterations, None, self._y.spread)
+        return pairs, weights
 
     def _constant_columns(self, X: Floats, Y: Floats) -> list[str]:
         names = [*self._input_names, *self._output_names]
@@ -194,18 +207,9 @@ class SigmaPiRegressor(NetworkRegressor):
         return [f"{names[k]} is always {first[k]:g}." for k in np.flatnonzero(spans == 0)]
 
 
-def _choice(snapshot: Snapshot, targets: int) -> Stage:
-    """Lean to the line. On a dozen rows, both a constant and a pair can look better by luck."""
-
-    def rank(stage: Stage) -> tuple[bool, float]:
-        return not stage.model.size, stage.score + bool(stage.neurons) * (15 / targets) ** 2
-
-    return snapshot.chosen if snapshot.chosen.is_exact else min(snapshot.table, key=rank)
-
-
 def _core(model: Mixture, spare: Floats, functions: str) -> ng.Network:
     """Wire a mixture of pairs, and make up their number with `spare` ones that have no effect."""
-    linear = model.weights[model.spans[0]].reshape(model.outputs, -1)
+    linear = model.linear
     grown, idle = [*model.neurons()], spare[len(model.kinds) :]
     hidden = np.array([*(inner.reshape(2, -1) for _, inner, _ in grown), *idle])
     outer = [*(weights for _, _, weights in grown), np.zeros((model.outputs, len(idle)))]

@@ -11,9 +11,10 @@ from joblib import Parallel, delayed
 import netgraph as ng
 
 from ..topologies.pieces import Floats
+from .linear import constant, least_squares_line
 from .mixture import Bench, Rows
-from .neurons import Kind, Ridge
-from .selection import Limits, Snapshot, Stage, constant, least_squares_line
+from .neurons import Growable, Ridge
+from .stages import Limits, Snapshot, Stage
 
 PAPER_KINDS = tuple(Ridge(f, biased=False) for f in (ng.Gaussian, ng.Multiquadric, ng.Logarithmic))
 _ITERATIONS = 25  # With no weight decay, longer training bends neurons too sharply.
@@ -23,7 +24,7 @@ _STARTS = 20
 
 def cascade(
     rows: Rows,
-    kinds: Sequence[Kind] | None,
+    kinds: Sequence[Growable] | None,
     limits: Limits,
     random: np.random.Generator,
     jobs: int | None,
@@ -49,13 +50,13 @@ def cascade(
         )
         winner = int(np.argmin([loss for loss, _ in trials]))
         loss, weights = trials[winner]
-        if not loss < (1 - _LEAST_GAIN) * np.sum(rest.Y**2) / 2:
+        if not loss < (1 - _LEAST_GAIN) * np.sum((rest.Y * rows.roots) ** 2) / 2:
             return
         model = stage.model.plus(kinds[winner], weights)
-        table.append(stage := Stage.of(model, bench.errors(model, rows)))
+        table.append(stage := Stage.of("neurons", model, rows, bench.errors(model, rows)))
 
 
-def train_neuron(rows: Rows, kind: Kind, limits: Limits, seed: int) -> tuple[float, Floats]:
+def train_neuron(rows: Rows, kind: Growable, limits: Limits, seed: int) -> tuple[float, Floats]:
     """Train one neuron's weights and its function's parameters. Return its H and the weights.
 
     Training stops at the target, at the iteration limit, or when the error rises: the trust region
@@ -64,7 +65,12 @@ def train_neuron(rows: Rows, kind: Kind, limits: Limits, seed: int) -> tuple[flo
     bench, random = Bench(*rows.widths), np.random.default_rng(seed)
     target = None
     if limits.target is not None:
-        target = len(rows.X) * len(limits.spread) * (limits.target / limits.spread.max()) ** 2 / 2
+        target = (
+            len(rows.X)
+            * limits.units.targets
+            * (limits.target / limits.units.spread.max()) ** 2
+            / 2
+        )
     with ng.one_blas_thread(), np.errstate(all="ignore"):
         for _ in range(_STARTS):  # A user's function may have no value at some starts.
             inner = kind.draw(random, np.zeros((1, bench.inputs)), np.array(bench.inputs**-0.5))[0]
@@ -75,6 +81,9 @@ def train_neuron(rows: Rows, kind: Kind, limits: Limits, seed: int) -> tuple[flo
                     rows.X,
                     rows.Y,
                     "least-squares",
+                    sigma=np.broadcast_to(1 / rows.roots, rows.Y.shape)
+                    if np.ptp(rows.weights)
+                    else None,
                     iterations=limits.iterations or _ITERATIONS,
                     target=target,
                 )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,8 @@ import netgraph as ng
 
 from ..topologies.pieces import Floats, add_inputs, add_outputs
 from .neurons import Kind, Signals, weighted_sum
+
+FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +37,25 @@ class Mixture:
         return cls(inputs, outputs, (), np.zeros((inputs + 1) * outputs))
 
     @classmethod
-    def average(cls, models: Sequence[Mixture]) -> Mixture:
-        """Return one mixture that holds every model's neurons and predicts their mean."""
-        linear = np.mean([model.weights[model.spans[0]] for model in models], axis=0)
-        result = replace(models[0], kinds=(), weights=linear)
-        for model in models:
+    def of(cls, linear: Floats, kinds: Sequence[Kind], outer: Floats) -> Mixture:
+        """Return a model of one output, from A and b and neurons that have no inner weights."""
+        return cls(len(linear) - 1, 1, tuple(kinds), np.append(linear, outer))
+
+    @classmethod
+    def joined(cls, sources: Sequence[tuple[Mixture, int]]) -> Mixture:
+        """Return a model whose outputs are the given outputs of others. Neurons stay shared."""
+        kinds: list[Kind] = []
+        weights = [model.linear[output] for model, output in sources]
+        for model in dict.fromkeys(model for model, _ in sources):
             for kind, inner, outer in model.neurons():
-                result = result.plus(kind, np.append(inner, outer / len(models)))
-        return result
+                kinds.append(kind)
+                weights += [inner, np.array([outer[k] if m is model else 0 for m, k in sources])]
+        return cls(model.inputs, len(sources), tuple(kinds), np.concatenate(weights))
+
+    @property
+    def linear(self) -> Floats:
+        """A row of A and its b for each output."""
+        return self.weights[self.spans[0]].reshape(self.outputs, self.inputs + 1)
 
     @cached_property
     def spans(self) -> list[slice]:
@@ -85,7 +98,7 @@ class Mixture:
                 kind.add(net, compressed if kind.compressed else x, inner, f"h{number}")
                 for number, (kind, inner, _) in enumerate(self.neurons(), 1)
             ]
-        linear = self.weights[self.spans[0]].reshape(self.outputs, self.inputs + 1)
+        linear = self.linear
         rows = np.column_stack([linear[:, :-1], *(outer for _, _, outer in self.neurons())])
         with net.group("output layer", "layer"):
             return [
@@ -95,11 +108,56 @@ class Mixture:
 
 
 class Rows(NamedTuple):
-    """Standardised examples: the inputs, the same with long tails compressed, and the targets."""
+    """Standardised examples.
+
+    Attributes
+    ----------
+    X, compressed : array
+        The inputs, and the same with long tails compressed.
+    Y, plain : array
+        The targets as they are fitted, and as they were measured. A logarithm makes them differ.
+    weights : array
+        How much each row counts. Their mean is 1.
+    folds : array of int
+        Rows of one fold are held out together.
+    independent : bool
+        Whether a row tells nothing of its neighbours' noise, so that it can be held out alone.
+    to_plain : function
+        From values of `Y` to those of `plain`.
+    noise : array
+        For each target, a mean squared error that is known to be within reach.
+    """
 
     X: Floats
     compressed: Floats
     Y: Floats
+    plain: Floats
+    weights: Floats
+    folds: NDArray[np.int64]
+    independent: bool = True
+    to_plain: Callable[[Floats], Floats] = np.asarray
+    noise: Floats | float = np.inf
+
+    @classmethod
+    def of(cls, X: Floats, Y: Floats) -> Rows:
+        return cls(X, X, Y, Y, np.ones(len(X)), np.arange(len(X)) % FOLDS)
+
+    @property
+    def roots(self) -> Floats:
+        """A column of the factors by which the errors count."""
+        return np.sqrt(self.weights)[:, None]
+
+    def squares(self, errors: Floats) -> Floats:
+        """Return each column's weighted mean square, over the rows where it is not NaN."""
+        known = ~np.isnan(errors)
+        return self.weights @ np.where(known, errors, 0) ** 2 / (self.weights @ known)
+
+    def misses(self, errors: Floats) -> Floats:
+        """Return the same for the targets as they were measured."""
+        return self.squares(self.to_plain(self.Y + errors) - self.plain)
+
+    def target(self, column: int) -> Rows:
+        return self._replace(Y=self.Y[:, [column]], plain=self.Y[:, [column]], to_plain=np.asarray)
 
     @property
     def widths(self) -> tuple[int, int]:
@@ -109,8 +167,16 @@ class Rows(NamedTuple):
     def seen_by(self, kind: Kind | None) -> Floats:
         return self.compressed if getattr(kind, "compressed", False) else self.X
 
-    def take(self, rows: slice | NDArray[np.intp]) -> Rows:
-        return Rows(self.X[rows], self.compressed[rows], self.Y[rows])
+    def take(self, rows: slice | NDArray[Any]) -> Rows:
+        X, compressed, Y, plain, weights, folds = (column[rows] for column in self[:6])
+        return Rows(X, compressed, Y, plain, weights, folds, *self[6:])
+
+    def sample(self, most: int, random: np.random.Generator) -> Rows:
+        """Return about `most` rows, among them the least and the largest of each input."""
+        if len(self.X) <= most:
+            return self
+        ends = np.append(self.X.argmin(axis=0), self.X.argmax(axis=0))
+        return self.take(np.union1d(ends, random.choice(len(self.X), most, replace=False)))
 
     def blocks(self, width: int) -> Iterator[Rows]:
         """Yield runs of rows for which a table with `width` numbers per target stays small."""

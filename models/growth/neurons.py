@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -36,6 +36,21 @@ def weighted_sum(
     return net.neuron(
         [sources[i] for i in live], converter, weights=weights[live], bias=offset, name=name
     )
+
+
+class Kind(Protocol):
+    """A kind of neuron: what its inner weights do, and how it is wired."""
+
+    @property
+    def compressed(self) -> bool: ...
+
+    def roles(self, inputs: int) -> list[int]: ...
+
+    def add(self, net: ng.Network, x: Signals, weights: Floats, name: str) -> ng.TNetElement: ...
+
+
+class Growable(Kind, Protocol):
+    def draw(self, random: np.random.Generator, centres: Floats, scales: Floats) -> Floats: ...
 
 
 @dataclass(frozen=True)
@@ -114,10 +129,7 @@ class Bump:
             return net.add(ng.Exp(name=f"{name}.f"), minus)
 
 
-Kind = Ridge | Bump
-
-
-def kinds_of(functions: Any, biased: bool) -> tuple[Kind, ...]:
+def kinds_of(functions: Any, biased: bool) -> tuple[Growable, ...]:
     """Return a kind for each converter class or name. With no bias, they are the paper's ridges."""
     named = {"bump": Bump(), "log-bump": Bump(logarithmic=True)} if biased else {}
     kinds = []
@@ -125,7 +137,7 @@ def kinds_of(functions: Any, biased: bool) -> tuple[Kind, ...]:
         if isinstance(function, str):
             function = ng.converter_named(function.lower()) or function
         if isinstance(function, type) and issubclass(function, ng.Converter):
-            kind: Kind = Ridge(function, biased)
+            kind: Growable = Ridge(function, biased)
         elif isinstance(function, str) and function.lower() in named:
             kind = named[function.lower()]
         else:

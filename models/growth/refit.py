@@ -20,13 +20,14 @@ _NEGLIGIBLE_GAIN, _IDLE_NEURON, _IDLE_WEIGHT = 0.05, 0.2, 0.01
 class Fit:
     """A mixture being fitted to some rows, with its prior and the variance of the noise.
 
-    It lowers Σ error² + Σ decay · weight². The output is linear in the outer weights, so those are
-    solved for exactly after each step of the inner ones.
+    It lowers Σ error² + Σ decay · weight², with each error scaled by its row's weight and its
+    target's noise. The output is linear in the outer weights, so those are solved for exactly after
+    each step of the inner ones.
 
     Attributes
     ----------
     errors, J : array
-        The model's error for each row and output in turn, and their Jacobian.
+        The model's scaled error for each row and output in turn, and their Jacobian.
     freedom : float
         How many of the weights the data determine, rather than the prior.
     """
@@ -38,6 +39,7 @@ class Fit:
         self.bench, self.rows = bench, rows
         self.prior = Prior(model.inputs, model.outputs, len(rows.X), sharp)
         self.noise, self._damping = 1.0, 0.0
+        self.balance, self._roots = np.ones(model.outputs), rows.roots
         self.adopt(model)
 
     @classmethod
@@ -50,8 +52,20 @@ class Fit:
         return fit
 
     @property
+    def scales(self) -> Floats:
+        """The factor of each error."""
+        return self._roots * self.balance
+
+    @property
     def decay(self) -> Floats:
         return self.noise / self.prior.variances
+
+    def rebalance(self) -> None:
+        """Give each target its own noise, by scaling the errors until all are of one size."""
+        sizes = np.mean(self.errors.reshape(self.rows.Y.shape) ** 2, axis=0) / self.balance**2
+        # A target that is merely not fitted yet must not pass for a noisy one.
+        sizes = np.minimum(sizes, self.rows.noise).clip(min=_LEAST_NOISE)
+        self.balance = np.sqrt(np.exp(np.log(sizes).mean()) / sizes)
 
     def adopt(self, model: Mixture) -> None:
         """Go on from a model that has other neurons."""
@@ -83,7 +97,10 @@ class Fit:
         """Remove, one by one, the neurons whose work the others can take over."""
         signals = self._signals(self.model)
         products, first = signals @ signals.T, self.model.inputs + 1
-        roots = [_inverted(_cholesky(products, self.decay[places])) for places in self._outer]
+        roots = [
+            _inverted(_cholesky(products, self.decay[p] / b**2)) / b
+            for p, b in zip(self._outer, self.balance, strict=True)
+        ]
         covariances, outer = np.array([r.T @ r for r in roots]), self.model.weights[self._outer]
         kept = list(range(first, len(products)))
         while kept:
@@ -106,15 +123,10 @@ class Fit:
         model = self.model.at(
             np.where(idle & (abs(weights) < 0.01) & ~self.prior.shapes, 0, weights)
         )
-        rise = np.sum(self.bench.errors(model, self.rows) ** 2) - np.sum(self.errors**2)
+        rise = np.sum((self.bench.errors(model, self.rows) * self.scales) ** 2) - np.sum(
+            self.errors**2
+        )
         return model if rise < self.noise else self.model
-
-    def left_out(self) -> float:
-        """Return the mean squared leave-one-out error, for the model linearised in its weights."""
-        whitened = blas.dtrmm(1.0, self.inverse_root(), self.J.T, lower=True)
-        leverages = np.einsum("ij,ij->j", whitened, whitened)
-        errors = self.errors / np.maximum(1 - leverages, 1e-3)
-        return float(np.mean(np.minimum(errors**2, np.max(self.rows.Y**2))))
 
     def factor(self) -> Floats:
         """Return the Cholesky factor of the cost's curvature."""
@@ -158,6 +170,7 @@ class Fit:
     def _move_to(self, model: Mixture, errors: Floats) -> None:
         self.model, self.errors = model, errors
         self.J = self.bench.jacobian(model, self.rows)
+        self.J *= self.scales.reshape(-1, 1)
         self._curvature = blas.dsyrk(1.0, self.J.T, lower=True)
         if not np.isfinite(self._curvature.diagonal()).all():  # As at the foot of a square root.
             self.J[~(abs(self.J) < 1e100)] = 0
@@ -166,38 +179,42 @@ class Fit:
     def _signals(self, model: Mixture) -> Floats:
         """Return what the output sums weigh: each input, 1, and each neuron's signal."""
         hidden = [self.bench.signal(kind, inner, self.rows) for kind, inner, _ in model.neurons()]
-        return np.vstack([self.rows.X.T, np.ones(len(self.rows.X)), *hidden])
+        return np.vstack([self.rows.X.T, np.ones(len(self.rows.X)), *hidden]) * self._roots.T
 
     def _solved(self, model: Mixture) -> tuple[Mixture, Floats]:
         """Return the model with its best outer weights, and its errors."""
-        signals, weights, decay = self._signals(model), model.weights.copy(), self.decay
+        signals, weights = self._signals(model), model.weights.copy()
         products = signals @ signals.T
         if not np.isfinite(products).all():
             return model, np.full(self.rows.Y.size, np.inf)
-        for places, targets in zip(self._outer, self.rows.Y.T, strict=True):
-            factor = _cholesky(products, decay[places])
+        Y = self.rows.Y * self._roots
+        for places, targets, balance in zip(self._outer, Y.T, self.balance, strict=True):
+            decay = self.decay[places] / balance**2
+            factor = _cholesky(products, decay)
             for _ in range(2):  # The second pass wins back the digits that the products lost.
                 slope = signals @ (weights[places] @ signals - targets)
-                slope += decay[places] * weights[places]
+                slope += decay * weights[places]
                 weights[places] -= lapack.dpotrs(factor, slope, lower=True)[0]
-        return model.at(weights), ((weights[self._outer] @ signals).T - self.rows.Y).ravel()
+        return model.at(weights), (((weights[self._outer] @ signals).T - Y) * self.balance).ravel()
 
 
-def polish(model: Mixture, decay: Floats, centre: Floats, rows: Rows) -> Mixture:
+def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows: Rows) -> Mixture:
     """Return the model after a few Gauss–Newton steps on all of a long table, read in blocks."""
     bench, count = Bench(*rows.widths), len(model.weights)
 
     def cost(trial: Mixture) -> float:
-        squares = sum(np.sum(bench.errors(trial, block) ** 2) for block in rows.blocks(count))
+        squares = np.sum((bench.errors(trial, rows) * rows.roots * balance) ** 2)
         return float(squares + decay @ (trial.weights - centre) ** 2)
 
     least, live = cost(model), model.weights != 0
+    live[model.spans[0]] = True  # An input may vary only in rows that the sample missed.
     for _ in range(3):
         curvature, gradient = np.zeros((count, count)), decay * (model.weights - centre)
         for block in rows.blocks(count):
-            J = bench.jacobian(model, block)
+            scales = (block.roots * balance).ravel()
+            J = bench.jacobian(model, block) * scales[:, None]
             curvature += J.T @ J
-            gradient += bench.errors(model, block).ravel() @ J
+            gradient += (bench.errors(model, block).ravel() * scales) @ J
         for stiffness in 10.0 ** np.arange(_TRIES):
             weights = model.weights.copy()
             weights[live] -= _solve(

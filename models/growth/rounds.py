@@ -9,17 +9,19 @@ import numpy as np
 
 from ..topologies.pieces import Floats
 from .mixture import Mixture, Rows
-from .neurons import Kind
+from .neurons import Growable
 from .refit import Fit
-from .selection import Limits, Stage
+from .stages import Limits, Stage
 
 _LEAST_ROUNDS = 5  # Some functions show no gain until they have several neurons.
 _PATIENCE = 3  # Rounds.
+_GAIN, _SETBACK = 0.005, 0.02  # Changes of a stage's promise: a quarter and one percent of RMS.
+_FULL = 0.96  # Past this share of the weights, too little room is left to repay a refit.
 _CANDIDATES = 8  # For every two neurons to add.
 
 
 def grow(
-    rows: Rows, kinds: Sequence[Kind], limits: Limits, seed: int, sharp: bool = False
+    rows: Rows, kinds: Sequence[Growable], limits: Limits, seed: int, sharp: bool = False
 ) -> Iterator[Stage]:
     """Yield the model after each round, until a limit is met or several rounds bring no gain."""
     fit, random = Fit.linear(rows, sharp), np.random.default_rng(seed)
@@ -31,6 +33,7 @@ def grow(
         grown = _with_more_neurons(fit, kinds, limits, count, random)
         if grown is fit.model:
             return
+        fit.rebalance()
         fit.adopt(grown)
         fit.refit(limits.iterations)
         fit.prune()
@@ -39,15 +42,17 @@ def grow(
             yield stage
             if limits.met_by(stage):
                 return
-        # Rounds grow ever dearer, so one that makes things clearly worse counts twice.
-        idle = 0 if stage.score < least - 0.005 else idle + 1 + (stage.score > least + 0.02)
-        least, rounds = min(least, stage.score), rounds + 1
-        if len(grown.weights) > 0.96 * limits.weights:  # Too little room is left to repay a refit.
+        if stage.promise < least - _GAIN:
+            idle = 0
+        else:  # Rounds grow ever dearer, so one that makes things clearly worse counts twice.
+            idle += 2 if stage.promise > least + _SETBACK else 1
+        least, rounds = min(least, stage.promise), rounds + 1
+        if len(grown.weights) > _FULL * limits.weights:
             return
 
 
 def _with_more_neurons(
-    fit: Fit, kinds: Sequence[Kind], limits: Limits, count: int, random: np.random.Generator
+    fit: Fit, kinds: Sequence[Growable], limits: Limits, count: int, random: np.random.Generator
 ) -> Mixture:
     """Add the `count` random candidates that would lower the cost most for the weights they take.
 
@@ -60,14 +65,14 @@ def _with_more_neurons(
     found = [*_candidates(fit, kinds, _CANDIDATES * (1 + count // 2), random)] if count else []
     if not found:
         return model
-    signals = np.array([signal for _, _, signal in found])
+    signals = np.array([signal for _, _, signal in found]) * fit.rows.roots.T
     costs = np.array([model.cost_of(kind) for kind, _, _ in found])
     root, products = fit.inverse_root(), signals @ signals.T
     # The first axis of these arrays runs over the outputs, and the second over the candidates.
     shared = np.array([signals @ fit.J[k::outputs] @ root.T for k in range(outputs)])
     overlaps = products - shared @ shared.transpose(0, 2, 1)
     pulls = (signals @ fit.errors.reshape(-1, outputs)).T - shared @ (root @ fit.gradient())
-    floor = fit.noise / fit.prior.outer[:, None] + 1e-13 * products.diagonal()
+    floor = fit.noise / (fit.prior.outer * fit.balance**2)[:, None] + 1e-13 * products.diagonal()
     free = np.ones(len(found), dtype=bool)
     for _ in range(count):
         free &= len(model.weights) + costs <= limits.weights
@@ -84,8 +89,8 @@ def _with_more_neurons(
 
 
 def _candidates(
-    fit: Fit, kinds: Sequence[Kind], count: int, random: np.random.Generator
-) -> Iterator[tuple[Kind, Floats, Floats]]:
+    fit: Fit, kinds: Sequence[Growable], count: int, random: np.random.Generator
+) -> Iterator[tuple[Growable, Floats, Floats]]:
     """Yield kinds, inner weights and signals, of neurons placed mostly where the errors are."""
     squares = (fit.errors.reshape(fit.rows.Y.shape) ** 2).sum(axis=1)
     odds = squares + 0.4 * squares.mean() + np.finfo(float).tiny

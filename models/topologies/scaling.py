@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -18,25 +18,34 @@ class Scaling(NamedTuple):
     spread: NDArray[np.float64]
 
     @classmethod
-    def of(cls, table: NDArray[np.float64]) -> Scaling:
+    def of(cls, table: NDArray[np.float64], weights: NDArray[np.float64] | None = None) -> Scaling:
         """Measure the columns. A constant one gets its exact value, and a spread of 1."""
         constant = np.ptp(table, axis=0) == 0
         unit = np.where(constant, 1.0, abs(table).max(axis=0))  # Squares could leave the range.
         shrunk = table / unit
-        mean = np.where(constant, table[0], shrunk.mean(axis=0) * unit)
-        return cls(mean, np.where(constant, 1.0, shrunk.std(axis=0) * unit))
+        mean = np.average(shrunk, 0, weights)
+        spread = np.sqrt(np.average((shrunk - mean) ** 2, 0, weights))
+        return cls(
+            np.where(constant, table[0], mean * unit), np.where(constant, 1.0, spread * unit)
+        )
 
     def standardise(self, table: NDArray[np.float64]) -> NDArray[np.float64]:
         return (table - self.mean) * (1 / self.spread)
 
 
 def in_user_units(
-    core: ng.Network, x: Scaling, y: Scaling, inputs: Sequence[str], outputs: Sequence[str]
+    core: ng.Network,
+    x: Scaling,
+    y: Scaling,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    logged: Collection[int] = (),
 ) -> ng.Network:
     """Return a copy of `core`, which works on standardised columns, between frozen scalings.
 
     The groups ``input scaling`` and ``output scaling`` hold a bias, a summator and a synapse for
-    each column. The mean comes off first, which keeps every digit of a column near 1e9.
+    each column. The mean comes off first, which keeps every digit of a column near 1e9. For the
+    outputs whose numbers are in `logged`, `y` describes the logarithm, and an exponential follows.
     """
     net = ng.Network()
     signals: list[ng.TNetElement] = [net.input(name) for name in inputs]
@@ -63,6 +72,8 @@ def in_user_units(
         signals = [
             shifted(scaled(s, spread), mean) for s, mean, spread in zip(signals, *y, strict=True)
         ]
+        for column in logged:
+            signals[column] = net.add(ng.Exp(name=name("exp")), signals[column])
     for output, signal in zip(outputs, signals, strict=True):
         net.output(output, signal)
     return net

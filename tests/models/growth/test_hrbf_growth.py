@@ -157,16 +157,17 @@ def mixture(random):
     return model.at(random.normal(size=len(model.weights)))
 
 
-def test_an_average_predicts_the_mean(random):
+def test_a_joined_model_takes_each_output_from_its_source(random):
     X = random.random((9, 2))
-    rows, models = Rows(X, X, 0 * X), [mixture(random) for _ in range(3)]
-    expected = np.mean([Bench(2, 2).errors(model, rows) for model in models], axis=0)
-    np.testing.assert_allclose(Bench(2, 2).errors(Mixture.average(models), rows), expected)
+    rows, models = Rows.of(X, 0 * X), [mixture(random) for _ in range(2)]
+    first, second = (Bench(2, 2).errors(model, rows) for model in models)
+    found = Bench(2, 2).errors(Mixture.joined([(models[0], 1), (models[1], 0)]), rows)
+    np.testing.assert_allclose(found, np.column_stack([first[:, 1], second[:, 0]]))
 
 
 def test_the_jacobian_of_a_mixture_matches_differences(random):
     X = random.random((9, 2))
-    rows, model = Rows(X, X, 0 * X), mixture(random)
+    rows, model = Rows.of(X, 0 * X), mixture(random)
     bench, move = Bench(2, 2), 1e-6 * random.normal(size=len(model.weights))
     ahead, behind = (bench.errors(model.at(model.weights + m), rows) for m in (move, -move))
     expected = (ahead - behind).ravel() / 2
@@ -175,7 +176,7 @@ def test_the_jacobian_of_a_mixture_matches_differences(random):
 
 def test_pruning_keeps_one_of_two_twins_and_no_idle_neuron(random):
     X = random.normal(size=(100, 1))
-    fit = Fit.linear(Rows(X, X, 0.3 * np.tanh(3 * X) + random.normal(0, 0.03, X.shape)))
+    fit = Fit.linear(Rows.of(X, 0.3 * np.tanh(3 * X) + random.normal(0, 0.03, X.shape)))
     model = fit.model
     for inner in ([3, 0], [0.1, 30], [3, 0]):
         model = model.plus(Ridge(ng.Tanh), [*inner, 0])

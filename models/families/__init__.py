@@ -1,0 +1,1 @@
+"""The families of models that compete for a table, and their judge."""

@@ -1,0 +1,66 @@
+"""The judge: the error on rows that a model did not see. The simpler model wins a near tie."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import fdtri
+
+from ..growth.mixture import Mixture, Rows
+from ..growth.stages import EXACT, Stage
+from ..topologies.pieces import Floats
+
+_LENGTH = 0.01  # A formula e times as long must have this much less squared error.
+_SIGNIFICANT = 0.95
+
+
+def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
+    """Return a score for each stage and target, on the rows that all held out. Less is better.
+
+    It is the logarithm of the mean squared error, with Akaike's price for each choice that saw
+    those rows, and a small one for length.
+    """
+    common = np.where(np.isnan(sum(stage.unseen for stage in stages)), np.nan, 1.0)
+    squares = np.array([rows.squares(stage.unseen * common) for stage in stages])
+    prices = [
+        2 * stage.choices / len(rows.X) + _LENGTH * math.log1p(stage.model.size) for stage in stages
+    ]
+    return np.asarray(np.log(squares.clip(min=EXACT**2)) + np.array(prices)[:, None])
+
+
+def best(stages: Sequence[Stage], rows: Rows) -> Stage:
+    """Return the best for all the targets together."""
+    return stages[scores(stages, rows).mean(axis=1).argmin()]
+
+
+def winners(stages: Sequence[Stage], rows: Rows) -> list[Stage]:
+    """Return the best for each target. The stages begin with the constant and the line."""
+    table = scores(stages, rows)
+    rest = len(rows.X) - rows.widths[0] - 1
+    if len(stages) > 1 and rows.independent and rest > 0:
+        # Between these two, Fisher's test is exact, where a dozen held-out errors are erratic.
+        flat, sloped = (rows.squares(stage.errors) for stage in stages[:2])
+        bar = fdtri(rows.widths[0], rest, _SIGNIFICANT) * rows.widths[0] / rest
+        is_significant = flat - sloped > bar * sloped
+        table[0, is_significant] = np.inf
+    return [stages[place] for place in table.argmin(axis=0)]
+
+
+def joined(parts: Sequence[Stage], rows: Rows) -> Stage:
+    """Return the model that takes each target from its own stage, of that target or of all."""
+    if len({id(part) for part in parts}) == 1 and parts[0].model.outputs == len(parts):
+        whole = parts[0]
+        return whole._replace(
+            misses=rows.misses(whole.errors), unseen_misses=rows.misses(whole.unseen)
+        )
+    picks = [(part, min(k, part.model.outputs - 1)) for k, part in enumerate(parts)]
+    return Stage.of(
+        ", ".join(dict.fromkeys(part.family for part in parts)),
+        Mixture.joined([(part.model, k) for part, k in picks]),
+        rows,
+        np.column_stack([part.errors[:, k] for part, k in picks]),
+        np.column_stack([part.unseen[:, k] for part, k in picks]),
+        sum(part.choices for part in parts) / len(parts),
+    )
