@@ -20,7 +20,8 @@ LAYERS = """
     netgraph.tape netgraph.kernels netgraph.trace netgraph.evaluation netgraph.network
     netgraph.builders netgraph.learning netgraph.exporters netgraph.tables netgraph.storage
     netgraph.visual netgraph netgraph_models.topologies netgraph_models.growth
-    netgraph_models.families netgraph_models.streaming netgraph_models.dynamics netgraph_models.estimators netgraph_models
+    netgraph_models.families netgraph_models.streaming netgraph_models.dynamics
+    netgraph_models.estimators netgraph_models
     netgraph.cli netgraph.__main__
 """
 ORDER = LAYERS.split()

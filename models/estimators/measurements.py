@@ -26,6 +26,7 @@ class Table(NamedTuple):
     """The points to fit, and the way back from them to the user's columns and units.
 
     `inputs` and `outputs` number the columns in `rows`, and `point` gives each measurement's row.
+    `jitter` is the mean square of repeated readings about their means, in the units of ``rows.Y``.
     """
 
     rows: Rows
@@ -37,6 +38,7 @@ class Table(NamedTuple):
     logged: tuple[int, ...]
     compressions: dict[int, Compression]
     units: Units
+    jitter: Floats
 
     @property
     def varies(self) -> bool:
@@ -91,7 +93,7 @@ class Measurements:
         used = given & (counts > 0)
         X, Y, labels = X[used[given]], Y[used[given]], labels[used]
         first, place = _distinct(X, Y, np.unique(labels, return_inverse=True)[1])
-        weights = np.bincount(place, counts[used])
+        weights = np.bincount(place, counts[used]).astype(float)
         places, order, folds = np.full(len(given), -1), np.sort(first), np.zeros(len(X), np.int64)
         places[used] = place
         folds[order], how = ng.folds_for(
@@ -121,9 +123,10 @@ class Measurements:
 
     def table(self, drop_constants: bool = True) -> Table:
         """Merge the readings at each setting of the inputs into their mean, and standardise."""
-        X, raw, Y, weights, folds = (
-            a[self.kept] for a in (self.X, self.Y, self.fitted_targets(), self.weights, self.folds)
+        X, raw, Y, weights = (
+            a[self.kept] for a in (self.X, self.Y, self.fitted_targets(), self.weights)
         )
+        folds = self.folds[self.kept]
         x, y, plain = (Scaling.of(table, weights) for table in (X, Y, raw))
         inputs, outputs = (
             np.flatnonzero((np.ptp(t, axis=0) > 0) | (not drop_constants)) for t in (X, Y)
@@ -153,13 +156,12 @@ class Measurements:
             partial(_to_plain, y, plain, outputs, self.logged),
             self.noise[outputs],
         )
-        scatter = (
-            np.average((raw[:, outputs] - rows.plain[point]) ** 2, 0, weights)
-            if len(outputs)
-            else np.zeros(0)
+        scatter, jitter = (
+            weights @ (readings[:, outputs] - mean[point]) ** 2 / weights.sum()
+            for readings, mean in [(raw, rows.plain), (y.standardise(Y), rows.Y)]
         )
         units = Units(plain.spread[outputs], scatter, Y.shape[1])
-        return Table(rows, point, inputs, outputs, x, y, self.logged, compressions, units)
+        return Table(rows, point, inputs, outputs, x, y, self.logged, compressions, units, jitter)
 
 
 def _to_plain(

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import zip_longest
-from typing import Any, Self
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,6 +20,7 @@ from ..growth.linear import constant
 from ..growth.stages import Snapshot
 from ..topologies.pieces import Floats, generator, numbered, require_counts
 from ..topologies.scaling import in_user_units
+from .error_bars import record_error_bars
 from .measurements import Measurements
 from .screening import screened
 
@@ -57,21 +58,15 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
         data = Measurements.of(X, Y, given, sample_weight, groups, self.split)
         random = generator(self.random_state)
         self._prepare(data, random)
-        self._table = data.table(self._drops_constants)
-        start = constant(self._table.rows)
-        snapshot = Snapshot(start, [start], start, 1.0, "nothing to fit")
+        snapshot = self._begin(data)
         self.history_: list[Any] = []
         self.stop_reason_ = "interrupted"
         try:
             with ng.one_blas_thread(), np.errstate(all="ignore"):
-                snapshots: Iterable[Snapshot] = [snapshot]
                 if self._table.varies and self._screens:
                     data = screened(data, self._may_take_logarithms, random)
-                    self._table = data.table(self._drops_constants)
-                    start = constant(self._table.rows)
-                    snapshots = [snapshot := Snapshot(start, [start], start, 1.0, snapshot.reason)]
-                if self._table.varies:
-                    snapshots = self._search(random)
+                    snapshot = self._begin(data)
+                snapshots = self._search(random) if self._table.varies else iter([snapshot])
                 for snapshot in snapshots:
                     self.history_.append(self._step(snapshot))
                     if self.callback is not None and self.callback(self.history_[-1]):
@@ -87,7 +82,15 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
                 for k in data.logged
             ]
             self.network_ = self._in_user_units(self._keep(snapshot))
+        with ng.one_blas_thread(), np.errstate(all="ignore"):
+            record_error_bars(self.network_, self._table, snapshot)
         return self
+
+    def _begin(self, data: Measurements) -> Snapshot:
+        """Make the table to fit, and return its mean as the best model so far."""
+        self._table = data.table(self._drops_constants)
+        start = constant(self._table.rows)
+        return Snapshot(self._table.rows, start, [start], start, 1.0, "nothing to fit")
 
     @abstractmethod
     def _prepare(self, data: Measurements, random: np.random.Generator) -> None:
@@ -118,8 +121,15 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
         table, names = self._table, (self._input_names, self._output_names)
         return in_user_units(core, table.x, table.y, *names, table.logged)
 
-    def predict(self, X: ArrayLike) -> Floats:
-        """Return one prediction per row: a number, or a row of them if `y` had columns."""
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Floats: ...
+    @overload
+    def predict(self, X: ArrayLike, return_std: Literal[True]) -> tuple[Floats, Floats]: ...
+    def predict(self, X: ArrayLike, return_std: bool = False) -> Floats | tuple[Floats, Floats]:
+        """Return one prediction per row: a number, or a row of them if `y` had columns.
+
+        With `return_std`, also return the standard deviation of a new measurement about each.
+        """
         # scikit-learn's checks take far longer than one row does, and a plain array needs none.
         is_plain = (
             type(X) is np.ndarray
@@ -136,6 +146,9 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
             else:
                 X = _with_masks(X, validate_data(self, _without_mask(X), reset=False))
         outputs = self.network_.predict(X)
+        if return_std:
+            std = ng.predict_std(self.network_, X)
+            return (outputs[:, 0], std[:, 0]) if self._flat_target else (outputs, std)
         return outputs[:, 0] if self._flat_target else outputs
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:

@@ -171,7 +171,7 @@ class SigmaPiRegressor(NetworkRegressor):
         self._stream, self.notes_ = None, self._constant_columns(data.X, data.Y)
 
     def _search(self, random: np.random.Generator) -> Iterator[Snapshot]:
-        limits = Limits(*self._most, self.iterations, None, self._table.units)
+        limits = Limits(*self._most, self.iterations, None, self._table.units, sloped=True)
         return contest(self._table.rows, [_Pair(self.functions)], limits, random, self.n_jobs)
 
     def _step(self, snapshot: Snapshot) -> Step:

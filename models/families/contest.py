@@ -129,7 +129,7 @@ class _Field:
         if met := [*filter(self.limits.met_by, [*self.fixed, *self.run])]:
             return [min(met, key=lambda stage: stage.model.size)] * rows.widths[1]
         # Rivals that held out every row are compared on every row, and only then meet the neurons.
-        leaders = winners(self.fixed, rows)
+        leaders = winners(self.fixed, rows, self.limits.sloped)
         if not self.run:
             return leaders
         rival, grown = joined(leaders, rows), self._grown()
@@ -138,7 +138,8 @@ class _Field:
 
     def _is_decided(self) -> bool:
         """Whether holding out another fold is unlikely to change the verdict or its error."""
-        rival, grown = joined(winners(self.fixed, self.rows), self.rows), self._grown()
+        leaders = winners(self.fixed, self.rows, self.limits.sloped)
+        rival, grown = joined(leaders, self.rows), self._grown()
         gains = (rival.unseen**2 - grown.unseen**2) * self.rows.weights[:, None]
         gains = gains[~np.isnan(gains + self.fixed[1].unseen)[:, 0]]
         lead, doubt = gains.mean(axis=0), gains.std(axis=0) / np.sqrt(len(gains))
@@ -169,7 +170,12 @@ class _Field:
             reason = "more neurons did not help"
         table = [sizes[size] for size in sorted(sizes)]
         return Snapshot(
-            chosen, table, chosen, min(progress, 1.0), self.limits.met_by(chosen) or reason
+            self.rows,
+            chosen,
+            table,
+            chosen,
+            min(progress, 1.0),
+            self.limits.met_by(chosen) or reason,
         )
 
     def on_all(self, rows: Rows) -> Snapshot:

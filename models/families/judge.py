@@ -32,18 +32,23 @@ def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
 
 def best(stages: Sequence[Stage], rows: Rows) -> Stage:
     """Return the best for all the targets together."""
-    return stages[scores(stages, rows).mean(axis=1).argmin()]
+    return stages[int(scores(stages, rows).mean(axis=1).argmin())]
 
 
-def winners(stages: Sequence[Stage], rows: Rows) -> list[Stage]:
-    """Return the best for each target. The stages begin with the constant and the line."""
+def winners(stages: Sequence[Stage], rows: Rows, sloped: bool) -> list[Stage]:
+    """Return the best for each target. The stages begin with the constant and the line.
+
+    If `sloped`, the constant wins only while it is alone.
+    """
     table = scores(stages, rows)
     rest = len(rows.X) - rows.widths[0] - 1
-    if len(stages) > 1 and rows.independent and rest > 0:
+    if len(stages) > 1 and sloped:
+        table[0] = np.inf
+    elif len(stages) > 1 and rows.independent and rest > 0:
         # Between these two, Fisher's test is exact, where a dozen held-out errors are erratic.
-        flat, sloped = (rows.squares(stage.errors) for stage in stages[:2])
+        flat, tilted = (rows.squares(stage.errors) for stage in stages[:2])
         bar = fdtri(rows.widths[0], rest, _SIGNIFICANT) * rows.widths[0] / rest
-        is_significant = flat - sloped > bar * sloped
+        is_significant = flat - tilted > bar * tilted
         table[0, is_significant] = np.inf
     return [stages[place] for place in table.argmin(axis=0)]
 

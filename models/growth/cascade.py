@@ -39,7 +39,9 @@ def cascade(
     while True:
         reason = limits.met_by(stage) or ("neuron limit" if stage.neurons >= limits.neurons else "")
         progress = stage.neurons / max(limits.neurons, 1)
-        yield Snapshot(stage, tuple(table), stage, progress, reason or "error stopped falling")
+        yield Snapshot(
+            rows, stage, tuple(table), stage, progress, reason or "error stopped falling"
+        )
         if reason:
             return
         rest = rows._replace(Y=-bench.errors(stage.model, rows))

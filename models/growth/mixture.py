@@ -150,7 +150,7 @@ class Rows(NamedTuple):
     def squares(self, errors: Floats) -> Floats:
         """Return each column's weighted mean square, over the rows where it is not NaN."""
         known = ~np.isnan(errors)
-        return self.weights @ np.where(known, errors, 0) ** 2 / (self.weights @ known)
+        return np.asarray(self.weights @ np.where(known, errors, 0) ** 2 / (self.weights @ known))
 
     def misses(self, errors: Floats) -> Floats:
         """Return the same for the targets as they were measured."""
@@ -168,8 +168,7 @@ class Rows(NamedTuple):
         return self.compressed if getattr(kind, "compressed", False) else self.X
 
     def take(self, rows: slice | NDArray[Any]) -> Rows:
-        X, compressed, Y, plain, weights, folds = (column[rows] for column in self[:6])
-        return Rows(X, compressed, Y, plain, weights, folds, *self[6:])
+        return self._make([*(column[rows] for column in self[:6]), *self[6:]])
 
     def sample(self, most: int, random: np.random.Generator) -> Rows:
         """Return about `most` rows, among them the least and the largest of each input."""

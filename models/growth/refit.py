@@ -179,7 +179,9 @@ class Fit:
     def _signals(self, model: Mixture) -> Floats:
         """Return what the output sums weigh: each input, 1, and each neuron's signal."""
         hidden = [self.bench.signal(kind, inner, self.rows) for kind, inner, _ in model.neurons()]
-        return np.vstack([self.rows.X.T, np.ones(len(self.rows.X)), *hidden]) * self._roots.T
+        signals = np.vstack([self.rows.X.T, np.ones(len(self.rows.X)), *hidden])
+        signals *= self._roots.T
+        return signals
 
     def _solved(self, model: Mixture) -> tuple[Mixture, Floats]:
         """Return the model with its best outer weights, and its errors."""
@@ -199,7 +201,7 @@ class Fit:
 
 
 def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows: Rows) -> Mixture:
-    """Return the model after a few Gauss–Newton steps on all of a long table, read in blocks."""
+    """Return the model after some Gauss–Newton steps on all of a long table, read in blocks."""
     bench, count = Bench(*rows.widths), len(model.weights)
 
     def cost(trial: Mixture) -> float:
@@ -208,7 +210,8 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
 
     least, live = cost(model), model.weights != 0
     live[model.spans[0]] = True  # An input may vary only in rows that the sample missed.
-    for _ in range(3):
+    for _ in range(_MOST_STEPS):
+        before = least
         curvature, gradient = np.zeros((count, count)), decay * (model.weights - centre)
         for block in rows.blocks(count):
             scales = (block.roots * balance).ravel()
@@ -223,7 +226,7 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
             if np.isfinite(weights).all() and (found := cost(model.at(weights))) < least:
                 model, least = model.at(weights), found
                 break
-        else:
+        if least >= (1 - _WORTHWHILE_SHARE) * before:
             break
     return model
 

@@ -105,6 +105,7 @@ class Limits(NamedTuple):
     iterations: int | None
     target: float | None
     units: Units
+    sloped: bool = False  # Whether the network has direct synapses anyway, so a line is free.
 
     def met_by(self, stage: Stage) -> str:
         """Return why the search can end at this stage, or else nothing."""
@@ -116,6 +117,7 @@ class Limits(NamedTuple):
 class Snapshot(NamedTuple):
     """A search so far. `reason` says why it stopped, should this prove to be the last."""
 
+    rows: Rows  # Those of the stages' errors: for a long table, a sample.
     latest: Stage
     table: Sequence[Stage]
     chosen: Stage

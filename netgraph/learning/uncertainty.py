@@ -1,14 +1,15 @@
 """Error bars on predictions, from a record that is kept and saved with the network.
 
 With J a prediction's derivatives by the weights, and F·Fᵀ the weights' covariance, a new
-measurement has the variance scale²·(‖J·F‖² + noise²).
+measurement has the variance scale²·(‖J·F‖² + noise² + gap²). The last term, if there is one, grows
+with the distance from the fitted rows.
 """
 
 from __future__ import annotations
 
 import hashlib
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -19,6 +20,7 @@ from netgraph.arrays import Floats
 from netgraph.evaluation.many_rows import with_loss
 from netgraph.examples import Data, Examples
 from netgraph.fields import field
+from netgraph.learning.gaps import Gaps
 from netgraph.learning.residuals import Covariance
 from netgraph.network import Network
 
@@ -64,6 +66,7 @@ def record_covariance(
     scale: ArrayLike = 1.0,
     relative: ArrayLike = False,
     freedom: float | None = None,
+    gaps: Mapping[str, ArrayLike] | None = None,
 ) -> None:
     """Record what `predict_std` and `interval` need, from a covariance found some other way.
 
@@ -84,6 +87,10 @@ def record_covariance(
         interval's ends are the prediction divided and multiplied by one number.
     freedom : float, optional
         The degrees of freedom of Student's t. By default the errors are normal.
+    gaps : dict, optional
+        Adds a Gaussian process's doubt: ``points`` (rows, inputs) that were fitted, reciprocal
+        widths ``slopes`` (outputs, inputs), and for each output the prior's standard deviation
+        ``spread`` and the noise's variance over its square, ``blur``.
 
     Examples
     --------
@@ -100,7 +107,7 @@ def record_covariance(
         np.linalg.qr(matrix.T, mode="r")
     )  # The same F·Fᵀ from half the numbers.
     by_output = {"noise": noise, "scale": scale, "relative": relative}
-    record = {
+    record: dict[str, Any] = {
         "digest": _digest(net),
         "weights": keys,
         "factor": [row[: at + 1] for at, row in enumerate(triangle.tolist())],
@@ -109,6 +116,8 @@ def record_covariance(
     for name, given in by_output.items():
         values = np.ravel(given).tolist()
         record[name] = values * len(net.outputs) if len(values) == 1 else values
+    if gaps is not None:
+        record["gaps"] = {name: np.asarray(part, float).tolist() for name, part in gaps.items()}
     _Record.parse(net, record)
     net.metadata[KEY] = record
 
@@ -156,6 +165,7 @@ class _Record:
     scale: Floats
     relative: Any
     freedom: float | None
+    gaps: Gaps | None
 
     @classmethod
     def of(cls, net: Network) -> _Record:
@@ -192,7 +202,9 @@ class _Record:
         freedom = field(record, "freedom", float | int | None)
         if freedom is not None and not 0 < freedom < math.inf:
             raise ValueError(f"'freedom' must be a positive number, not {freedom}")
-        return cls(factor, levels["noise"], levels["scale"], levels["relative"] > 0, freedom)
+        ends = len(net.inputs), len(net.outputs)
+        gaps = Gaps.parse(record["gaps"], *ends) if "gaps" in record else None
+        return cls(factor, levels["noise"], levels["scale"], levels["relative"] > 0, freedom, gaps)
 
     @np.errstate(all="ignore")
     def spread(self, net: Network, examples: Examples) -> tuple[Floats, Floats]:
@@ -202,6 +214,8 @@ class _Record:
         for rows, J in net.jacobian_blocks(examples) if self.factor.size else ():
             J = J / np.where(self.relative & (outputs[rows] != 0), outputs[rows], 1.0)[..., None]
             doubt[rows] = np.linalg.norm(np.tensordot(J, self.factor, 1), axis=2)
+        if self.gaps is not None:
+            doubt = np.hypot(doubt, self.gaps.doubt(np.asarray(examples.X, float)))
         spread = self.scale * np.hypot(doubt, self.noise)
         return outputs, np.where(np.isnan(outputs), np.nan, spread)
 
