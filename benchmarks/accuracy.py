@@ -122,10 +122,14 @@ def trial(model, X, y, new_X, new_y):
     return np.mean((model.predict(new_X) - new_y) ** 2), taken, weights
 
 
+def folds(rows):
+    fold = np.random.default_rng(0).permutation(rows) % 5
+    return [fold == number for number in range(1 if rows > MANY_ROWS else 5)]
+
+
 def cross_validate(model, X, y):
     """Return the RMS error, the mean time of a fit, and the most weights."""
-    fold = np.random.default_rng(0).permutation(len(X)) % 5
-    held = [fold == number for number in range(1 if len(X) > MANY_ROWS else 5)]
+    held = folds(len(X))
     squares, times, weights = np.transpose([trial(model, X[~h], y[~h], X[h], y[h]) for h in held])
     return np.sqrt(squares.mean()), times.mean(), int(weights.max())
 
@@ -156,6 +160,32 @@ def real_tables(folder, names, skipped):
         row(name, *cells, f"{taken['netgraph'] / peer:.2f}" if peer else "")
 
 
+def intervals(folder, names, skipped):
+    """Measure 90% intervals. The peer's are stretched until they hold as many rows as ours."""
+    table("90% intervals", "Rows inside", "Mean width", "Gaussian process's", "Ours over theirs")
+    for name in names:
+        file, inputs = TABLES[name]
+        data = ng.read_table(folder / "tables" / file).to_numpy(float)
+        X, y = data[:, :inputs], data[:, inputs]
+        has_peer = "gaussian-process" not in skipped and len(X) <= MANY_ROWS
+        ours, theirs = [], []
+        for held in folds(len(X)):
+            net = HRBFRegressor().fit(X[~held], y[~held]).network_
+            low, high = (end[:, 0] for end in ng.interval(net, X[held], 0.9))
+            ours.append([(low <= y[held]) & (y[held] <= high), high - low])
+            if has_peer:
+                peer = contenders(inputs)["gaussian-process"].fit(X[~held], y[~held])
+                std = peer.regressor_.predict(X[held], return_std=True)[1]
+                theirs.append([abs(peer.predict(X[held]) - y[held]), std])
+        inside, width = np.hstack(ours).mean(axis=1)
+        cells = ["", ""]
+        if has_peer:
+            errors, std = np.hstack(theirs)
+            peer_width = 2 * np.quantile(errors / std, inside) * std.mean()
+            cells = [f"{peer_width:.4g}", f"{width / peer_width:.2f}"]
+        row(name, f"{inside:.1%}", f"{width:.4g}", *cells)
+
+
 def functions(names):
     header = "netgraph", "Best `RBFInterpolator`", "Ours over theirs", "Our weights", "Our time"
     table("RMS on new points", "Variables", *header)
@@ -183,6 +213,7 @@ def main():
     HRBFRegressor(max_neurons=1).fit([[0], [1], [2], [3]], [0, 1, 4, 9])  # Loads the kernels.
     if names := [name for name in options.only if name in TABLES]:
         real_tables(options.folder, names, options.skip)
+        intervals(options.folder, names, options.skip)
     if names := [name for name in options.only if name in FUNCTIONS]:
         functions(names)
 

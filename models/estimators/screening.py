@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import replace
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,10 +11,9 @@ from scipy.spatial import KDTree
 from scipy.special import stdtrit
 
 from ..families.bumps import Process
-from ..growth.mixture import Rows
 from ..topologies.pieces import Floats
 from ..topologies.scaling import Scaling
-from .measurements import Measurements
+from .measurements import Counts, Measurements, Table
 
 Marks = NDArray[np.bool_]
 
@@ -27,36 +25,64 @@ _FALSE_ALARM = 1e-3  # The chance of one in a small table, whose noise is poorly
 _NOTICEABLE = 0.1  # Of the target's spread. Without noise, far smaller errors stand out too.
 _NEIGHBOURS, _ALONE = 6, 3.0  # An outlier's error is so many times that of all but one of them.
 _MOST_OUTLIERS = 0.1  # A share of the rows. More are a feature of the data.
-_LOOKS = 4
+_LOOKS = 3  # After the first. One outlier can hide another.
 _WIDE = 3.0  # Largest over least. Over less, a logarithm is nearly a straight line.
 _LOG_CHOICES = 4.0  # The price of the logarithm, so that the plain target wins a near tie.
-_LOG_GAIN = 0.1  # Likewise for a long table, in the logarithm of the squared error.
+_LOG_GAIN = 0.2  # Likewise for a long table, in the logarithm of the squared error.
 
 
-class _Look(NamedTuple):
-    """What the other rows predict for each row, which are not outliers, and the noise's share."""
+@dataclass(frozen=True)
+class _Look:
+    """A process fitted to the `kept` measurements of one target, and its errors on all of them.
 
-    predicted: Floats
+    `errors` are held out, and in units of `spread`. `doubt` is the part of their `variance` that is
+    not noise. `places` holds the table's inputs in units of the process's widths.
+    """
+
     kept: Marks
-    noise: float
+    spread: float
+    errors: Floats
+    variance: Floats
+    doubt: Floats
+    places: Floats
+
+    @classmethod
+    def at(cls, y: Floats, weights: Floats, kept: Marks, table: Table, order: Counts) -> _Look:
+        rows, point, weights = table.rows, table.point, weights * kept
+        scaling = Scaling.of(y[kept, None], weights[kept])
+        values, totals = scaling.standardise(y[:, None])[:, 0], np.bincount(point, weights)
+        means, fitted = (
+            np.bincount(point, weights * values) / totals,
+            order[totals[order] > 0][:_ROWS],
+        )
+        process = Process.fitted(
+            rows._replace(Y=means[:, None]).take(fitted), rough=True, compressed=True
+        )
+        predicted, variance = process.predict(rows)
+        predicted[fitted], variance[fitted] = process.left_out()
+        doubt = (variance - process.noise / rows.weights).clip(min=0)
+        errors = predicted[point] - values
+        return cls(
+            kept, scaling.spread[0], errors, variance[point], doubt[point], process.places(rows)
+        )
 
 
 def screened(data: Measurements, logarithms: bool, random: np.random.Generator) -> Measurements:
     """Mark the gross outliers, and the targets whose logarithm is better to fit."""
-    table, kept, logged = data.table(), data.kept.copy(), []
-    if len(kept) < _LEAST_ROWS:
+    if len(data.X) < _LEAST_ROWS:
         return data
-    noise, order = data.noise.copy(), random.permutation(len(table.rows.X))
+    table, kept, noise, logged = data.table(), data.kept.copy(), data.noise.copy(), []
+    order = random.permutation(len(table.rows.X))
     for column in table.outputs.tolist():
         y = data.Y[:, column]
-        look = _look(table.rows, table.point, order, y, data.weights)
+        look = _without_outliers(y, data.weights, table, order)
         if logarithms and 0 < _WIDE * y.min() < y.max():
-            other = _look(table.rows, table.point, order, np.log(y), data.weights)
+            other = _without_outliers(np.log(y), data.weights, table, order)
             if _log_is_better(y, data.weights, look, other):
                 look = other
                 logged.append(column)
         kept &= look.kept
-        noise[column] = look.noise
+        noise[column] = np.mean(look.errors[look.kept] ** 2)
     is_few = np.mean(~kept) <= _MOST_OUTLIERS
     return replace(data, kept=kept if is_few else data.kept, noise=noise, logged=tuple(logged))
 
@@ -65,60 +91,40 @@ def _log_is_better(y: Floats, weights: Floats, plain: _Look, log: _Look) -> bool
     """Compare the held-out errors as likelihoods of y, and also plainly, in the units of y.
 
     The first alone would give up accuracy in the large values for a little in the small ones. The
-    second alone sees only the few largest. So the two gains are added.
+    second alone sees only the few largest. So the two gains are averaged.
     """
-    both = plain.kept & log.kept
+    both, ratios = plain.kept & log.kept, log.errors * log.spread
     unit = math.exp(np.average(np.log(y[both]), weights=weights[both]))  # dy / d ln y, on average.
-    errors = (
-        (plain.predicted - y) / unit,
-        log.predicted - np.log(y),
-        (np.exp(log.predicted) - y) / unit,
-    )
+    errors = plain.errors * (plain.spread / unit), ratios, np.expm1(ratios) * (y / unit)
     before, relative, absolute = (np.log(weights[both] @ e[both] ** 2) for e in errors)
-    gain = before - (relative + absolute) / 2
-    return bool(gain > _LOG_GAIN + 2 * _LOG_CHOICES / both.sum())
+    return bool(before - (relative + absolute) / 2 > _LOG_GAIN + 2 * _LOG_CHOICES / both.sum())
 
 
-def _look(
-    rows: Rows, point: NDArray[np.int64], order: NDArray[np.int64], y: Floats, weights: Floats
-) -> _Look:
-    """Fit, set the suspects aside, and fit again, until the same rows stand out."""
-    kept, bar = np.ones(len(y), bool), _SUSPECT
-    # A median of errors knows the noise about as well as a mean of half as many.
+def _without_outliers(y: Floats, weights: Floats, table: Table, order: Counts) -> _Look:
+    """Look, set the suspects aside, and look again, until the same rows stand out."""
+    look = first = _Look.at(y, weights, np.ones(len(y), bool), table, order)
+    odd = _standing_out(look, table.point, _SUSPECT)
+    # A quantile of errors knows the noise about as well as a mean of half as many.
     gross = max(_GROSS, -stdtrit(len(y) / 2, _FALSE_ALARM / len(y)))
     for _ in range(_LOOKS):
-        scaling = Scaling.of(y[kept, None], weights[kept])
-        values = scaling.standardise(y[:, None])[:, 0]
-        totals = np.bincount(point, weights * kept)
-        means = np.bincount(point, weights * kept * values) / totals
-        fitted = order[totals[order] > 0][:_ROWS]
-        known = rows._replace(Y=means[:, None]).take(fitted)
-        process = Process.fitted(known, rough=True, compressed=True)
-        predicted, variance = process.predict(rows)
-        predicted[fitted], variance[fitted] = process.left_out()
-        errors = abs(predicted[point] - values)
-        odd = _standing_out(errors, variance[point], process.places(rows)[point], bar)
-        if not kept.all():
-            doubt = (variance - process.noise / rows.weights).clip(min=0)
-            odd &= errors > _SURPRISE * np.sqrt(doubt[point])
-        if np.array_equal(odd, ~kept) or np.mean(odd) > 2 * _MOST_OUTLIERS:
+        if not 0 < odd.mean() <= 2 * _MOST_OUTLIERS or np.array_equal(odd, ~look.kept):
             break
-        kept, bar = ~odd, gross
-        if odd.any():  # In a long table, the next look takes half its rows from round the suspects.
-            places = process.places(rows)
-            nearest = KDTree(places[point[odd]]).query(places)[0].argsort()[: _ROWS // 2]
-            order = np.append(nearest, order[~np.isin(order, nearest)])
-    kept |= ~odd
-    noise = float(np.mean(errors[kept] ** 2))
-    return _Look(scaling.mean + scaling.spread * predicted[point], kept, noise)
+        # In a long table, this look takes half of its rows from round the suspects.
+        near = KDTree(look.places[table.point[odd]]).query(look.places)[0].argsort()[: _ROWS // 2]
+        look = _Look.at(y, weights, ~odd, table, np.append(near, order[~np.isin(order, near)]))
+        odd = _standing_out(look, table.point, gross)
+        odd &= abs(look.errors) > _SURPRISE * np.sqrt(look.doubt)
+    odd &= ~look.kept
+    return _Look.at(y, weights, ~odd, table, order) if odd.any() else first
 
 
-def _standing_out(errors: Floats, variance: Floats, places: Floats, bar: float) -> Marks:
+def _standing_out(look: _Look, point: Counts, bar: float) -> Marks:
     """Mark the errors that are large for the table, and for their neighbourhood too.
 
     Near a sharp peak or a step, and where the noise is larger, the neighbours are missed as well.
     """
-    sizes = errors / np.sqrt(variance)
+    errors, places = abs(look.errors), look.places[point]
+    sizes = errors / np.sqrt(look.variance)
     usual = np.quantile(sizes, 0.68)  # One standard deviation, if they are normal.
     odd = (sizes > bar * usual) & (errors > _NOTICEABLE)
     if odd.any():

@@ -189,10 +189,14 @@ class _Field:
                 model = polish(model, *prior, rows)
             return stage._replace(model=model, misses=rows.misses(bench.errors(model, rows)))
 
+        self.run = [measured(stage, False) for stage in self.run]
+        if self.run and self.rows.independent and not self.is_over:
+            # The rest of the table is unseen, and tells the sizes apart better than the sample.
+            grown = min(self.run, key=lambda stage: np.log(stage.misses).sum())
+            picks = [grown if stage.family == "neurons" else stage for stage in picks]
         refitted = {
             id(stage): measured(stage, True) for stage in {id(s): s for s in picks}.values()
         }
         chosen = measured(self._chosen([refitted[id(s)] for s in picks], self.rows), False)
         self.fixed = [measured(stage, not stage.neurons) for stage in self.fixed]
-        self.run = [measured(stage, False) for stage in self.run]
         return self._snapshot(chosen, 1.0)

@@ -168,7 +168,7 @@ class Rows(NamedTuple):
         return self.compressed if getattr(kind, "compressed", False) else self.X
 
     def take(self, rows: slice | NDArray[Any]) -> Rows:
-        return self._make([*(column[rows] for column in self[:6]), *self[6:]])
+        return Rows._make([*(column[rows] for column in self[:6]), *self[6:]])
 
     def sample(self, most: int, random: np.random.Generator) -> Rows:
         """Return about `most` rows, among them the least and the largest of each input."""

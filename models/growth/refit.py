@@ -12,6 +12,7 @@ from .prior import Prior
 _LEAST_NOISE = 1e-16
 _TRIES = 8  # Ever shorter steps, before giving up.
 _STEPS_PER_PRIOR, _USUAL_STEPS, _MOST_STEPS = 5, 10, 40
+_POLISHING_STEPS = 5  # Each reads the whole of a long table.
 _WORTHWHILE_SHARE = 0.035  # Of the cost, gained between two updates of the prior.
 # Changes of the cost, in units of the noise's variance.
 _NEGLIGIBLE_GAIN, _IDLE_NEURON, _IDLE_WEIGHT = 0.05, 0.2, 0.01
@@ -210,7 +211,7 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
 
     least, live = cost(model), model.weights != 0
     live[model.spans[0]] = True  # An input may vary only in rows that the sample missed.
-    for _ in range(_MOST_STEPS):
+    for _ in range(_POLISHING_STEPS):
         before = least
         curvature, gradient = np.zeros((count, count)), decay * (model.weights - centre)
         for block in rows.blocks(count):
@@ -218,15 +219,13 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
             J = bench.jacobian(model, block) * scales[:, None]
             curvature += J.T @ J
             gradient += (bench.errors(model, block).ravel() * scales) @ J
-        for stiffness in 10.0 ** np.arange(_TRIES):
-            weights = model.weights.copy()
-            weights[live] -= _solve(
-                curvature[live][:, live], stiffness * decay[live], gradient[live]
-            )
+        for damping in (0, *100.0 ** np.arange(2 - _TRIES, 1)):
+            weights, extra = model.weights.copy(), decay + damping * curvature.diagonal()
+            weights[live] -= _solve(curvature[live][:, live], extra[live], gradient[live])
             if np.isfinite(weights).all() and (found := cost(model.at(weights))) < least:
                 model, least = model.at(weights), found
                 break
-        if least >= (1 - _WORTHWHILE_SHARE) * before:
+        if before - least <= least / rows.Y.size:  # Less than the noise of one row.
             break
     return model
 
