@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from netgraph.network import Network
-from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lesson.bundle import bundle
-from netgraph.visual.lesson.pictures import pair_of
+from netgraph.visual.lesson.pictures import Pair, pair_of
 from netgraph.visual.lesson.problem import MAX_ARCS, MAX_ELEMENTS
 from netgraph.visual.workbench.datasets import Dataset
 
@@ -27,18 +26,21 @@ class Display:
     """Remembers the latest picture, so that elements keep their places in the next."""
 
     def __init__(self) -> None:
-        self._latest: Diagram | None = None
+        self._pair: Pair | None = None
+        self.graphs: dict[str, str] = {}
 
-    def of(self, net: Network, data: Dataset, loss: str) -> dict[str, Any]:
-        pair = pair_of(net, self._latest)
-        self._latest, graphs = pair[0], {"forward": pair[0].svg(), "dual": pair[1].svg()}
+    def redraw(self, net: Network) -> None:
+        self._pair = pair_of(net, self._pair and self._pair[0])
+        self.graphs = {"forward": self._pair[0].svg(), "dual": self._pair[1].svg()}
+
+    def lesson(self, net: Network, data: Dataset, loss: str) -> dict[str, Any]:
         lesson, why = None, "To train, add an output."
         if net.outputs:
             try:
                 seen, unseen = data.rows_for(net)
-                drawn = None if net.delays else pair  # A lesson unrolls the delays.
+                drawn = None if net.delays else self._pair  # A lesson unrolls the delays.
                 lesson, why = bundle(net, *seen, loss, unseen=unseen, drawn=drawn), ""
                 lesson["data"]["rate"] *= _FLATNESS if loss == "cross-entropy" else 1
             except ValueError as error:
                 why = str(error)
-        return {"graphs": graphs, "lesson": lesson, "whyNoLesson": why}
+        return {"lesson": lesson, "whyNoLesson": why}

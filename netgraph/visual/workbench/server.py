@@ -79,7 +79,7 @@ def application(session: Session, key: str, port: int) -> Starlette:
         session.edit(asked)
         if asked["action"] == "weights":  # The page has them already.
             return _json({"revision": session.revision, "saved": session.autosave.sentence})
-        return _json(session.state())
+        return _json(session.pictures() if asked.get("onlyPictures") else session.state())
 
     async def upload(request: Request) -> Response:
         content, query = await _body(request, MAX_UPLOAD), request.query_params

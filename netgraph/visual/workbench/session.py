@@ -50,7 +50,7 @@ class Session:
         self._future: list[tuple[Snapshot, Work]] = []
         self._latest_action, self._notes = "", list[str]()
         self._selected: str | None = None
-        self._display = Display()
+        self._display, self._drawn = Display(), -1
         self._actions: dict[str, Callable[[Request], Any]] = {
             "start": self._start,
             "formula": self._formula,
@@ -91,20 +91,17 @@ class Session:
             except ValueError as error:
                 raise ValueError(str(error).replace(str(path), name[:100])) from None
 
-    def state(self) -> dict[str, Any]:
-        net, data, loss = self.net, self.data, self.work.loss
-        table = self.work.table if data.id == "file" else None
+    def pictures(self) -> dict[str, Any]:
+        """Return the part of the state that the page needs to draw the two graphs."""
+        net = self.net
+        if self._drawn != self.revision:
+            self._display.redraw(net)
+            self._drawn = self.revision
         numbers = {element: number for number, element in enumerate(net)}
         holders = Counter(p for element in net for p in element.parameters.values())
-        notes = [*self._notes, *advice(net, data, loss)]
-        return self._display.of(net, data, loss) | {
+        return {
             "revision": self.revision,
-            "canUndo": bool(self._past),
-            "canRedo": bool(self._future),
-            "saved": self.autosave.sentence,
-            "notes": notes,
-            "selected": self._selected,
-            "loss": loss,
+            "graphs": self._display.graphs,
             "elements": [
                 {
                     "name": element.name,
@@ -120,6 +117,20 @@ class Session:
                 }
                 for element in net
             ],
+        }
+
+    def state(self) -> dict[str, Any]:
+        net, data, loss = self.net, self.data, self.work.loss
+        table = self.work.table if data.id == "file" else None
+        notes = [*self._notes, *advice(net, data, loss)]
+        return self.pictures() | {
+            **self._display.lesson(net, data, loss),
+            "canUndo": bool(self._past),
+            "canRedo": bool(self._future),
+            "saved": self.autosave.sentence,
+            "notes": notes,
+            "selected": self._selected,
+            "loss": loss,
             "data": {
                 **{
                     key: getattr(data, key)

@@ -10,6 +10,7 @@ const bench = {
   isSelectionOwn: false, // Whether the student made it, and not the last edit.
   isWiring: false,
   hasTrained: false,
+  drawnRevision: null,
   changes: 0, // How many are on their way to Python.
   board: new Board(),
 
@@ -82,8 +83,7 @@ function showState(state, cause) {
   const isNew = cause && elementNamed(state.selected) && !kept.includes(state.selected);
   const names = isNew ? [state.selected] : kept;
   bench.selection = names.length ? { names } : {};
-  if (isFresh) bench.board.chosenZoom = null;
-  bench.board.draw(state);
+  showPictures(state, cause);
   document.body.classList.toggle("untrainable", !state.lesson);
   byId("step-mode").disabled = !state.lesson;
   if (isFresh || !state.lesson) dropPlayer();
@@ -95,6 +95,13 @@ function showState(state, cause) {
   bench.select(bench.selection, bench.isSelectionOwn && !isNew);
   if (isFirst) keepRate();
   if (isFirst && !state.elements.length && !state.canUndo) showWelcome();
+}
+
+function showPictures(state, cause) {
+  if (state.revision === bench.drawnRevision) return;
+  bench.drawnRevision = state.revision;
+  if (FRESH_STARTS.includes(cause)) bench.board.chosenZoom = null;
+  bench.board.draw(state);
 }
 
 function showSaved(sentence, { canUndo, canRedo }) {
@@ -186,6 +193,7 @@ for (const { frame } of bench.board.sheets) {
   frame.onclick = ({ target, shiftKey }) => bench.state && bench.pick(partAt(target), shiftKey);
 }
 bench.connection = new Connection({
+  pictures: showPictures,
   state: showState,
   refusal: showMessage,
   reach: (isReached) => (byId("offline").hidden = isReached),

@@ -9,7 +9,7 @@ const CONFLICT = {
 };
 
 class Connection {
-  /** `on` has the callbacks `state`, `saved`, `refusal` and `reach`. */
+  /** `on` has the callbacks `pictures`, `state`, `saved`, `refusal` and `reach`. */
   constructor(on) {
     Object.assign(this, { on, revision: null, weights: null, waiting: 0, line: Promise.resolve() });
     this.foreignStates = 0;
@@ -99,18 +99,22 @@ class Connection {
     });
   }
 
-  change(cause, request) {
-    return this.afterSaving(request, async (response) => this.adopt(await response.json(), cause));
-  }
-
   edit(edit) {
-    return this.change(edit.action, () => this.post(edit));
+    // The pictures come first, and Python makes the lesson while they are being drawn.
+    return this.afterSaving(() => this.post({ ...edit, onlyPictures: true }), async (response) => {
+      const [pictures, rest] = [await response.json(), this.request("state")];
+      this.on.pictures(pictures, edit.action);
+      if (!document.hidden) await new Promise((go) => requestAnimationFrame(() => setTimeout(go)));
+      const state = await (await rest)?.json();
+      if (state) this.adopt(state, state.revision === pictures.revision ? edit.action : null);
+    });
   }
 
   upload(kind, file) {
     const query = () => ({ revision: this.revision, kind, name: file.name });
     const options = { method: "POST", body: file };
-    return this.change("upload", () => this.request("upload", query(), options));
+    const use = async (response) => this.adopt(await response.json(), "upload");
+    return this.afterSaving(() => this.request("upload", query(), options), use);
   }
 
   download(name) {
