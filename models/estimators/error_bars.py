@@ -37,12 +37,15 @@ def record_error_bars(net: ng.Network, table: Table, snapshot: Snapshot) -> None
         process = replace(process, logs=np.append(process.logs[:-1], np.log(blur[column])))
         variance = process.predict(rows)[1]
         variance[points] = process.left_out()[1]
+        # Where the process passes through a row that the model misses, the miss still counts.
+        rest = max(np.mean(chosen.errors[:, place] ** 2), process.noise)
+        variance += rest - process.noise
         sizes = (abs(errors) / np.sqrt(variance))[np.isfinite(errors)]
         # With Weibull's ranks, a new error falls below the quantile with just that chance.
         scale = np.quantile(sizes, _LEVEL, method="weibull") / ndtri((1 + _LEVEL) / 2)
         slopes[column, table.inputs] = np.exp(process.logs[:-1]) / table.x.spread[table.inputs]
         spread[column] = scale * np.sqrt(process.variance)
-        noise[column] = scale**2 * process.noise + table.jitter[place]
+        noise[column] = scale**2 * rest + table.jitter[place]
     X = np.zeros((len(points), shape[1]))
     X[:, table.inputs] = rows.X[points]
     gaps = {

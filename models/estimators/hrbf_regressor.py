@@ -79,7 +79,7 @@ class HRBFRegressor(NetworkRegressor):
         The whole model, in the user's units. After Ctrl-C, it is the best so far.
     family_ : str
         ``"constant"``, ``"line"``, ``"quadratic"``, ``"bumps"`` or ``"neurons"``. If the targets
-        differ in it, their families with commas between.
+        differ in it, one for each, with commas between.
     outliers_ : array of int
         The rows that were left out as gross errors, counted from 0.
     split_ : {"random", "repeats", "groups", "blocks"}

@@ -13,7 +13,7 @@ from ..growth.neurons import Growable
 from ..growth.refit import polish
 from ..growth.stages import Limits, Snapshot, Stage
 from .bumps import bumps
-from .grown import challenge, most_promising, recipes, trials
+from .grown import Recipe, challenge, most_promising, recipes, trials
 from .judge import best, joined, scores, winners
 from .quadratic import quadratic
 
@@ -22,6 +22,8 @@ _MOST_BUMPS = 400  # For one target. Their fit costs this cubed.
 _MOST_CENTRES = 4_000  # Bumps × inputs: the numbers in their formula.
 _FEW_ROWS = 50  # With fewer, no trial could show that neurons beat bumps.
 _PLENTY = 100  # Rows: held out, to measure an error; and for each weight, to need no decay.
+_SMALL = 150  # Weights. So few neurons owe much to where they start, and are cheap to grow again.
+_ENOUGH = 1 / 3  # The share of a short table that will do instead.
 _SURE = 2.0  # Standard errors.
 _NEARLY_FULL = 0.9  # A share of the weights.
 
@@ -93,15 +95,12 @@ class _Field:
             # Wide neurons see a fast ripple as noise. Only then do narrow ones get a run.
             if inputs > 1 and self.snapshot(0.0).chosen.neurons:
                 others.pop()
-            runs = Parallel(jobs)(delayed(challenge)(r, rows, limits, self.run) for r in others)
-            entries = [
-                (r, run) for r, run in zip([recipe, *others], [self.run, *runs], strict=True) if run
-            ]
-            if entries:
-                recipe, self.run = min(entries, key=lambda entry: self._rank(entry[1]))
+            recipe = self._best_recipe(recipe, others, jobs)
             self.fixed += late
+            if self._neurons_lead and most_promising(self.run).model.size < _SMALL:
+                recipe = self._best_recipe(recipe, [recipe._replace(seed=recipe.seed + 1)], jobs)
             yield self.snapshot(0.6)
-        if any(stage.family == "neurons" for stage in self._winners()):
+        if self._neurons_lead:
             for number, run in enumerate(trials(self.run, recipe, rows, limits), 1):
                 self.run = run
                 yield self.snapshot(0.6 + 0.08 * number)
@@ -111,6 +110,20 @@ class _Field:
     @property
     def is_over(self) -> bool:
         return any(map(self.limits.met_by, [*self.fixed, *self.run]))
+
+    @property
+    def _neurons_lead(self) -> bool:
+        return any(stage.family == "neurons" for stage in self._winners())
+
+    def _best_recipe(self, recipe: Recipe, others: Sequence[Recipe], jobs: int | None) -> Recipe:
+        """Let other recipes challenge the run. Keep the best run, and return its recipe."""
+        runs = Parallel(jobs)(
+            delayed(challenge)(r, self.rows, self.limits, self.run) for r in others
+        )
+        for other, run in zip(others, runs, strict=True):
+            if run and (not self.run or self._rank(run) < self._rank(self.run)):
+                recipe, self.run = other, run
+        return recipe
 
     def _rank(self, run: Sequence[Stage]) -> tuple[bool, float]:
         """Put first the smallest run that meets the limits, and then the most promising."""
@@ -143,9 +156,10 @@ class _Field:
         gains = (rival.unseen**2 - grown.unseen**2) * self.rows.weights[:, None]
         gains = gains[~np.isnan(gains + self.fixed[1].unseen)[:, 0]]
         lead, doubt = gains.mean(axis=0), gains.std(axis=0) / np.sqrt(len(gains))
-        has_won = (lead > _SURE * doubt) & (len(gains) >= _PLENTY)
+        has_won = (lead > _SURE * doubt) & (len(gains) >= min(_PLENTY, _ENOUGH * len(self.rows.X)))
         # A losing run is dropped at once: each further trial costs as much as the fit itself.
-        return self.rows.independent and bool(np.all(has_won | ~(lead > 0)))
+        is_clear = len(gains) > len(self.rows.X) / 2 or np.all(has_won | ~(lead > 0))
+        return self.rows.independent and bool(is_clear)
 
     def snapshot(self, progress: float) -> Snapshot:
         return self._snapshot(self._chosen(self._winners(), self.rows), progress)

@@ -19,6 +19,7 @@ _ROUGH = (Ridge(ng.Tanh, compressed=True), Bump(logarithmic=True, compressed=Tru
 _SMOOTH = (Ridge(ng.Gaussian, compressed=True), Bump(compressed=True))
 _FAIR_START = 0.4  # The share of the weights that a later run may use before it has to lead.
 _MOST_CREDIT = 0.5  # A fifth more rows is not believed to do more than halve the error.
+_SPARE = 4  # Neurons beyond the run's best size, for a trial whose first ones start badly.
 _LUCK = 3.0  # In choices: a run can suit the held-out rows by chance, where a closed form cannot.
 
 
@@ -60,17 +61,17 @@ def trials(
 ) -> Iterator[list[Stage]]:
     """Grow afresh without one fold after another. Yield the run with its errors on those so far."""
     bench, unseen = Bench(*rows.widths), np.full((len(run), *rows.Y.shape), np.nan)
-    largest = most_promising(run).neurons
+    top = most_promising(run).neurons
+    limits = limits._replace(neurons=min(top + _SPARE, limits.neurons), target=None)
     for fold in np.unique(rows.folds):
         held = rows.folds == fold
         if held.all():
             return
-        limits = limits._replace(neurons=largest, target=None)
         trial, new = [*recipe.grow(rows.take(~held), limits)], rows.take(held)
         for stage, errors in zip(run, unseen, strict=True):
             errors[held] = -new.Y
             if trial:
-                twin = most_promising(trial, stage.neurons)
+                twin = most_promising(trial, stage.neurons if stage.neurons < top else math.inf)
                 # The twin had fewer rows. Its promise tells how much that cost it.
                 credit = math.exp(min(stage.promise - twin.promise, 0) / 2)
                 credit = max(credit, _MOST_CREDIT) if rows.independent else 1

@@ -61,8 +61,9 @@ def joined(parts: Sequence[Stage], rows: Rows) -> Stage:
             misses=rows.misses(whole.errors), unseen_misses=rows.misses(whole.unseen)
         )
     picks = [(part, min(k, part.model.outputs - 1)) for k, part in enumerate(parts)]
+    names = [part.family.split(", ")[k if "," in part.family else 0] for part, k in picks]
     return Stage.of(
-        ", ".join(dict.fromkeys(part.family for part in parts)),
+        ", ".join(names) if len(set(names)) > 1 else names[0],
         Mixture.joined([(part.model, k) for part, k in picks]),
         rows,
         np.column_stack([part.errors[:, k] for part, k in picks]),

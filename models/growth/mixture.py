@@ -48,8 +48,10 @@ class Mixture:
         weights = [model.linear[output] for model, output in sources]
         for model in dict.fromkeys(model for model, _ in sources):
             for kind, inner, outer in model.neurons():
-                kinds.append(kind)
-                weights += [inner, np.array([outer[k] if m is model else 0 for m, k in sources])]
+                used = np.array([outer[k] if m is model else 0 for m, k in sources])
+                if used.any():
+                    kinds.append(kind)
+                    weights += [inner, used]
         return cls(model.inputs, len(sources), tuple(kinds), np.concatenate(weights))
 
     @property

@@ -130,7 +130,7 @@ def predict_std(net: Network, X: Data) -> Floats:
     """
     record, examples = _Record.of(net), Examples.read(X, None, net.inputs, net.outputs)
     outputs, spread = record.spread(net, examples)
-    result: Floats = examples.shaped(np.where(record.relative, abs(outputs) * spread, spread))
+    result: Floats = examples.shaped(np.where(record.relative, abs(outputs), 1) * spread)
     return result
 
 

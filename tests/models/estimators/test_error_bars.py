@@ -53,3 +53,9 @@ def test_the_bars_survive_saving(tmp_path):
     loaded.metadata["uncertainty"]["gaps"]["slopes"].pop()
     with pytest.raises(ValueError, match="damaged: 'slopes'"):
         ng.predict_std(loaded, X)
+
+
+def test_the_bars_do_not_shrink_to_nothing_at_fitted_rows():
+    random = np.random.default_rng(0)
+    X, y = random.random((60, 40)), random.normal(size=60)
+    assert HRBFRegressor().fit(X, y).predict(X, return_std=True)[1].min() > 0.5

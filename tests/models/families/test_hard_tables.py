@@ -191,3 +191,11 @@ def test_weights_agree_with_copies(model, random):
 def test_bad_weights_and_groups_are_named(given, message):
     with pytest.raises(ValueError, match=message):
         HRBFRegressor().fit([[0], [1], [2]], [0, 1, 2], **given)
+
+
+def test_each_target_gets_its_own_family(random):
+    x = np.linspace(0, 6, 30)
+    Y = np.column_stack([np.sin(x), 2 * x + random.normal(0, 0.1, 30)])
+    model = HRBFRegressor().fit(x[:, None], Y)
+    assert model.family_ == "bumps, line"
+    assert next(size.neurons for size in model.sizes_ if size.chosen) == 30
