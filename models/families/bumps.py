@@ -181,7 +181,9 @@ class Process:
         centres = self.places(rows).tolist()
         kinds = [RowBump(slopes, tuple(at), self.rough, self.compressed) for at in centres]
         model = Mixture.of(np.append(np.zeros(len(slopes)), outer.sum()), kinds, outer)
-        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], len(self.logs))
+        # As the widths near the rows in number, they can suit any held-out row.
+        choices = len(self.logs) * len(outer) / max(len(outer) - len(slopes), 1)
+        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], choices)
 
 
 def bumps(rows: Rows) -> Stage:
