@@ -38,7 +38,7 @@ def record_error_bars(net: ng.Network, table: Table, snapshot: Snapshot) -> None
         variance = process.predict(rows)[1]
         variance[points] = process.left_out()[1]
         # Where the process passes through a row that the model misses, the miss still counts.
-        rest = max(np.mean(chosen.errors[:, place] ** 2), process.noise)
+        rest = max(float(np.mean(chosen.errors[:, place] ** 2)), process.noise)
         variance += rest - process.noise
         sizes = (abs(errors) / np.sqrt(variance))[np.isfinite(errors)]
         # With Weibull's ranks, a new error falls below the quantile with just that chance.

@@ -190,7 +190,7 @@ def bumps(rows: Rows) -> Stage:
     """Fit smooth and rough bumps to one target, and keep those with more evidence."""
     scales = [False] if np.array_equal(rows.X, rows.compressed) else [False, True]
     rough = min((Process.fitted(rows, True, c) for c in scales), key=lambda p: p.cost[0])
-    # Near its centre, Matérn's bump is exp(−s/6).
-    start = rough.logs - np.append(np.full(rows.widths[0], math.log(2)), 0)
-    smooth = Process.fitted(rows, False, rough.compressed, start)
-    return min(smooth, rough, key=lambda process: process.cost[0]).stage()
+    # The evidence for smooth bumps has several peaks, so start both afresh and from the rough ones.
+    near = rough.logs - np.append(np.full(rows.widths[0], math.log(2)), 0)
+    smooth = [Process.fitted(rows, False, rough.compressed, start) for start in (None, near)]
+    return min(*smooth, rough, key=lambda process: process.cost[0]).stage()

@@ -155,7 +155,7 @@ def test_a_two_level_design_gets_no_curvature(random):
     assert not any(isinstance(element, ng.Power) for element in model.network_)
 
 
-@pytest.mark.parametrize("shape", [np.sin, np.cbrt])
+@pytest.mark.parametrize("shape", [np.sin, lambda x: abs(np.sin(x))])
 def test_bumps_are_a_network_like_any_other(shape, random, tmp_path):
     X = random.uniform(-2, 2, (30, 2))
     y = shape(X[:, 0]) + shape(X[:, 1])
