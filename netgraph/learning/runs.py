@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import TypeAlias
 
@@ -56,6 +57,7 @@ def best_run(
 def _run(objective: Objective, method: Method, monitor: Monitor) -> None:
     net, history, validation = objective.net, monitor.history, monitor.validation
     weights, result = objective.near(net.weights)
+    valueless = weights if result is None else None
     if result is None and monitor.may_search and find_finite_start(objective):
         history.abandoned_start = True
         weights, result = objective.near(net.weights)
@@ -70,5 +72,10 @@ def _run(objective: Objective, method: Method, monitor: Monitor) -> None:
         method(objective, monitor)
     except Stop as stop:
         history.reason = str(stop)
+    if valueless is not None and history.reason == "stalled":
+        # Weights at which the result ignores them only hide the rows that had no value.
+        net.weights, history.reason = valueless, ""
+        monitor.keep(valueless, math.inf)
+        raise net.diagnose(objective.examples)
     if history.method in ("adam", "sgd") and not validation:
         monitor.keep(net.weights, history.loss)  # So that another call goes on where this one ends.
