@@ -11,11 +11,11 @@ import numpy as np
 from netgraph.arrays import Floats, as_rows, require_finite
 from netgraph.fields import field
 from netgraph.graph.wiring import Graph
+from netgraph.visual.lesson.problem import MAX_ROWS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_ROWS = 2_000
 STEPS = 4  # For a network with delays, this many rows make one sequence.
 _ROWS = 160
 _EVERY = 4  # One row in so many, or one sequence, is kept unseen.

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from netgraph.arrays import as_examples, require_finite
 from netgraph.network import Network
+from netgraph.visual.lesson.problem import MAX_ROWS
 from netgraph.visual.workbench.autosave import Autosave
-from netgraph.visual.workbench.datasets import MAX_ROWS, Dataset
+from netgraph.visual.workbench.datasets import Dataset
 from netgraph.visual.workbench.server import application
 from netgraph.visual.workbench.session import Session
 
