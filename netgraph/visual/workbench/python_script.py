@@ -55,7 +55,8 @@ class _Writer:
             path = path[:-1] if element.group in self._neurons else path
             for depth, group in enumerate(path):
                 if path[: depth + 1] != inside[: depth + 1]:
-                    opening = f"with net.group({group.name!r}, {str(group.kind)!r}):"
+                    of = f", of={group.of!r}" * bool(group.of)
+                    opening = f"with net.group({group.name!r}, {str(group.kind)!r}{of}):"
                     lines.append("    " * depth + opening)
             lines.append(f"{'    ' * len(path)}{self._symbol[element]} = {self._call(element)}")
             inside = path

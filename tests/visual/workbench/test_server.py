@@ -319,3 +319,12 @@ def test_the_ready_xor_is_solved_at_its_own_rate(page, net):
     options = {"rate": data["rate"], "batch_size": len(data["X"]), "iterations": 300}
     ng.fit(net, data["X"], data["Y"], "sgd", loss="cross-entropy", **options)
     assert np.mean((net.predict(data["unseen"]["X"]) > 0) == data["unseen"]["Y"]) > 0.95
+
+
+def test_the_scripts_network_keeps_its_derivative_from_going_stale():
+    net = ng.Network()
+    u = net.add(ng.Tanh(name="u"), net.input("x"))
+    net.output("slope", net.derivative(u, net["x"]))
+    exec(python_script(net), names := {})
+    with pytest.raises(ng.WiringError, match="derivative"):
+        names["net"].replace(names["net"]["u"], ng.Sin())
