@@ -52,6 +52,8 @@ LAWS = {
     "Sine": ("a*sin(w*x + p) + c", {"a": 2, "w": 314.16, "p": 0.7, "c": 10}, 0, 0.15),
     "Slow sine": ("a*sin(2*pi*x/t + p) + c", {"a": 9, "t": 86400, "p": 2, "c": 285}, 0, 4e5),
     "Damped sine": ("a*exp(-x/t)*sin(w*x + p)", {"a": 0.02, "t": 4e-4, "w": 3e4, "p": 1}, 0, 1e-3),
+    "Two sines": ("a*sin(w*x) + b*sin(v*x)", {"a": 2, "w": 70, "b": 0.8, "v": 190}, 0, 0.1),
+    "Weibull": ("1 - exp(-(x/t)**k)", {"t": 4e6, "k": 3.2}, 1e5, 8e6),
     "Two exponentials": (
         "a*exp(-b*x) + c*exp(-d*x)",
         {"a": 700, "b": 0.02, "c": 200, "d": 0.002},

@@ -11,7 +11,7 @@ from netgraph.learning.soundness import Sample
 _DRAWS = 1_000  # In each round.
 _REFINED, _STEPS = 24, 16  # The best draws of a round, and the steps that each is given.
 _SHORTLIST = 8 * _REFINED  # The draws that are worth a look between the rows.
-_ROUNDS = 8
+_ROUNDS = 16
 _DECADES = 1.0  # The standard deviation of a draw about its scale.
 _TIE = 1e-6  # Of a sum of squares.
 
@@ -20,13 +20,10 @@ def search(candidates: Candidates, start: Floats) -> Floats | None:
     """Return the best weights found for the sample, or None if the formula had no value at any.
 
     Each round draws weights, some afresh and some by changing a part of the best so far, and
-    refines the most promising. It ends when only noise is left, or when rounds cease to help: a
-    formula gets one idle round for each weight that is not linear.
+    refines the most promising. It ends early when a round has not helped and only noise is left.
     """
     random, sample = np.random.default_rng(0), candidates.sample
-    patience = int((~candidates.is_linear).sum())
     best, squares = candidates.refined(start.clip(*candidates.bounds)[None], _STEPS)
-    idle = 0
     for number in range(_ROUNDS):
         draws = _draws(sample, start, candidates.bounds, random)
         if number:
@@ -38,11 +35,9 @@ def search(candidates: Candidates, start: Floats) -> Floats | None:
         points, results = candidates.refined(np.vstack([best[:1], draws]), _STEPS)
         before = squares[0]
         best, squares = _leaders(candidates, np.vstack([best, points]), np.r_[squares, results])
-        idle = 0 if squares[0] < before * (1 - 1 / sample.count) else idle + 1
+        is_idle = squares[0] >= before * (1 - 1 / sample.count)
         errors = candidates.errors(best[:1])[0]
-        if idle >= patience or sample.is_exact(errors):
-            break
-        if idle and sample.is_explained(errors, len(start)):
+        if sample.is_exact(errors) or (is_idle and sample.is_explained(errors, len(start))):
             break
     return _like(start, candidates, best[:1]) if np.isfinite(squares[0]) else None
 

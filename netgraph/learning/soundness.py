@@ -87,11 +87,17 @@ class Sample:
         squares = (errors**2).sum()
         if self.count - weights < _TELLING:
             return bool(squares <= _CLOSE * self.variation)
+        is_small = squares <= _UNEXPLAINED * self.variation
+        return bool(is_small) and not self.has_pattern(errors, weights)
+
+    def has_pattern(self, errors: Floats, weights: int) -> bool:
+        """Tell whether errors resemble their neighbours' along an input, beyond chance."""
         orders = (errors[np.argsort(column, kind="stable")] for column in self.X.T)
-        likeness = max(((e[1:] * e[:-1]).sum() / squares for e in orders), default=0.0)
+        # A wave of any length makes errors alike, or opposite, at one of the first two distances.
+        shared = np.array([(e[k:] * e[:-k]).sum() for e in orders for k in (1, 2)])
         # Each weight takes a smooth shape out of the noise, which leaves neighbours less alike.
-        excess = (likeness + weights / self.count) * np.sqrt(self.count)
-        return bool(squares <= _UNEXPLAINED * self.variation and excess <= _CHANCE)
+        likeness = shared / (errors**2).sum() + weights / self.count
+        return bool((abs(likeness) * np.sqrt(self.count) > _CHANCE).any())
 
     @cached_property
     def gaps(self) -> Floats:

@@ -70,3 +70,8 @@ def test_notes_tell_of_a_bound_an_abandoned_start_and_a_degenerate_end():
     assert "t is held" in held.notes_[-1]
     assert "abandoned" in fitted("a*exp(-k*x)", {"a": 1, "k": 50}).notes_[0]
     assert "do not fix" in fitted("a*b*exp(-x/t)").notes_[-1]
+
+
+def test_residuals_with_a_pattern_are_pointed_out():
+    assert "pattern" in str(fitted("a + b*x", sample_weight=SIGMA**-2).notes_)
+    assert "pattern" not in str(fitted("a*exp(-x/t)", sample_weight=SIGMA**-2).notes_)

@@ -128,3 +128,10 @@ def test_an_exact_fit_can_be_degenerate():
     net = ng.from_formula("a*exp(b*x) + c", ["x"], dict.fromkeys("abc", 1))
     assert ng.fit(net, [1, 2, 3, 4], [5, 5, 5, 5]).reason == "degenerate"
     assert ng.fit(net, [1, 2, 3, 4], [2, 4, 8, 16]).reason == "converged"
+
+
+@pytest.mark.parametrize("fast", [58, 68, 84, 125])
+def test_the_search_goes_on_while_a_wave_is_left(fast):
+    truth = {"a": 2, "w": 22, "b": 0.8, "v": fast}
+    net, x, y = problem("a*sin(w*x) + b*sin(v*x)", truth, 1, 2, rows=80)
+    assert ng.fit(net, x, y).loss < 80 * (0.01 * y.std()) ** 2

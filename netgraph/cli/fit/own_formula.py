@@ -16,10 +16,16 @@ import netgraph as ng
 from netgraph.builders.syntax import Syntax
 from netgraph.cli.fit.trainers import Trainer
 from netgraph.elements.parameter import Bounds
+from netgraph.examples import Examples
+from netgraph.learning.soundness import Sample
 from netgraph.tables.model_columns import Columns
 
 _USUAL_VARIABLES = r"[xX]\d*", r"[tT]"  # In this order: in exp(-x/t), t is a parameter.
 _ALIKE = 0.75  # One wrong letter in four.
+_PATTERN = (
+    "The residuals follow a pattern, so the standard errors are too small. The formula may lack a "
+    "term, or need --start values."
+)
 _WARNINGS = {
     "stalled": "The result does not respond to some parameter, so do not trust the values.",
     "degenerate": "The data do not fix every parameter: other values fit as well, or better "
@@ -168,7 +174,10 @@ class FormulaEstimator:
         )
         pairs = zip(net.inputs, X.columns, strict=True)
         self.matched_ = {end.name: column for end, column in pairs if end.name != column}
-        self.notes_ = self._notes(history)
+        sample = Sample(Examples(rows, targets.reshape(len(rows), -1), sigma=sigma))
+        misses = sample.errors(net.predict(sample.X, check=False))
+        has_pattern = not sample.is_exact(misses) and sample.has_pattern(misses, len(errors))
+        self.notes_ = [_PATTERN] * has_pattern + self._notes(history)
         try:
             ng.record_uncertainty(net, rows, targets, sigma)
         except ValueError as error:
