@@ -14,9 +14,11 @@ Counts = NDArray[np.int64]
 
 SPLITS = ("random", "blocks")
 _LEAST_UNITS = 3  # With two settings, holding one out leaves nothing to learn a slope from.
-_LEAST_ORDERED_ROWS = 20  # In fewer, chance can look like a slow signal.
+LEAST_ORDERED_ROWS = 20  # In fewer, chance can look like a slow signal.
 _SMOOTH = 0.85  # A correlation of neighbouring rows at which each nearly gives the next away.
 _MOVING = 0.5  # The share of rows in which a measured signal changes. A setting stays put for runs.
+_APART = 5  # How many times farther other rows are than a row's own repeats. Chance gives less.
+_NEIGHBOURS, _PROBES = 32, 200  # The most readings of one setting; the rows that are asked.
 _FILLED = 0.5  # The share of all combinations of levels from which the rows are a designed grid.
 
 
@@ -31,10 +33,10 @@ def folds_for(
 ) -> tuple[Counts, str]:
     """Return the fold of each row, and how they were chosen.
 
-    That is ``"groups"`` if `groups` labels the rows; ``"blocks"`` of neighbouring rows, if they
-    seem to be in time order; ``"repeats"``, which keeps rows with the same inputs together; or
-    ``"random"``. A `split` of ``"blocks"`` or ``"random"`` says whether the order matters. There
-    are fewer folds if there are too few groups for them.
+    That is ``"groups"`` if `groups` labels the rows, or most have nearly the inputs of others;
+    ``"blocks"`` of neighbouring rows, if they seem to be in time order; ``"repeats"``, which keeps
+    rows with the same inputs together; or ``"random"``. A `split` of ``"blocks"`` or ``"random"``
+    says whether the order matters. There are fewer folds if there are too few groups for them.
 
     Examples
     --------
@@ -74,6 +76,9 @@ def _turns(
         unit = _numbered(X)
         is_repeated = _LEAST_UNITS <= unit.max(initial=0) + 1 < len(X)
         unit, how = (unit, "repeats") if is_repeated else (np.arange(len(X)), "random")
+        near = _bunches(X[np.unique(unit, return_index=True)[1]])
+        if _LEAST_UNITS <= near.max(initial=0) + 1 < len(near):
+            unit, how = near[unit], "groups"
     if "blocks" in (how, split):
         return unit, "blocks"
     return np.random.default_rng(seed).permutation(unit.max(initial=-1) + 1)[unit], how
@@ -89,13 +94,41 @@ def _numbered(rows: NDArray[Any]) -> Counts:
     return np.asarray(first.argsort().argsort()[number])
 
 
+def _bunches(X: Floats) -> Counts:
+    """Give one number to rows that are far nearer to each other than to the rest, if most are."""
+    from scipy.sparse import coo_array, csgraph
+    from scipy.spatial import KDTree
+
+    rows = np.arange(len(X))
+    X = X[:, np.isfinite(X).all(axis=0) & (X[:1] != X).any(axis=0)]
+    if len(X) < 2 * _LEAST_UNITS or not X.size:
+        return rows
+    for column in X.T:
+        levels, level = np.unique(column, return_inverse=True)
+        if len(levels) <= _FILLED * len(X):  # Settings that recur differ on purpose, as decades do.
+            column[:] = level
+    tree = KDTree(X := X / (X.max(axis=0) / 2 - X.min(axis=0) / 2))
+    most = min(_NEIGHBOURS, len(X) // _LEAST_UNITS)
+    probes = np.random.default_rng(0).permutation(rows)[:_PROBES]
+    distances = tree.query(X[probes], most + 1)[0][:, 1:]
+    probe, gap = np.nonzero(distances[:, 1:] > _APART * distances[:, :-1])
+    outermost = np.diff(probe, append=-1) != 0
+    if 2 * outermost.sum() <= len(probes):
+        return rows
+    reach = np.median(np.sqrt(distances[probe, gap] * distances[probe, gap + 1])[outermost])
+    distances, others = tree.query(X, most, distance_upper_bound=reach)
+    row, place = np.nonzero(np.isfinite(distances))
+    links = coo_array((np.ones(len(row)), (row, others[row, place])), shape=(len(X), len(X)))
+    return _numbered(csgraph.connected_components(links, directed=False)[1])
+
+
 def _is_in_time_order(X: Floats, Y: Floats) -> bool:
     """Tell whether some input wanders slowly from row to row, as a logged signal does.
 
     Sorting a table explains a column that only rises or falls, and any smooth trend in the others.
     Sweeping a grid explains the rest.
     """
-    if len(X) < _LEAST_ORDERED_ROWS:
+    if len(X) < LEAST_ORDERED_ROWS:
         return False
     steps, both = np.diff(X, axis=0), np.diff(np.hstack([X, Y]), axis=0)
     is_key: Any = (both >= 0).all(axis=0) | (both <= 0).all(axis=0)

@@ -24,7 +24,8 @@ def fit(tmp_path, monkeypatch):
     return run
 
 
-def test_repeated_readings_do_not_flatter_the_model(fit):
+@pytest.mark.parametrize("jitter", [0, 0.003])
+def test_repeated_readings_do_not_flatter_the_model(fit, jitter):
     random = np.random.default_rng(0)
 
     def points(count):
@@ -32,6 +33,7 @@ def test_repeated_readings_do_not_flatter_the_model(fit):
         return np.c_[a, b, np.sin(2 * a) + b**2 + random.normal(0, 0.2, count)]
 
     a, b, y = points(30).repeat(4, axis=0).T
+    a, b = [a, b] + jitter * np.random.default_rng(1).normal(size=(2, 120))
     printed = fit({"a": a, "b": b, "y": y + random.normal(0, 0.02, 120)})["errors"]["unseen"]
     new = points(500)
     true = np.sqrt(np.mean((ng.load("out/model.json").predict(new[:, :2])[:, 0] - new[:, 2]) ** 2))
@@ -44,6 +46,15 @@ def test_a_slow_log_is_judged_in_blocks(fit):
     result = fit(table, *law)
     assert "blocks" in result["errors"]["unseen"]["label"] and "time order" in str(result["notes"])
     assert "blocks" not in fit(table, *law, "--split", "random")["errors"]["unseen"]["label"]
+
+
+def test_a_log_of_time_alone_gets_the_error_on_later_rows_too(fit):
+    time = np.arange(50.0)
+    table, law = {"time": time, "y": np.minimum(time, 39)}, ("--formula", "a + b*time")
+    result = fit(table, *law)
+    assert f"{np.sqrt(np.mean(np.arange(1, 11) ** 2)):.3g} on the last" in result["notes"][-1]
+    assert "blocks" not in result["errors"]["unseen"]["label"]
+    assert "on the last" not in str(fit(table, *law, "--split", "random")["notes"])
 
 
 def test_a_group_is_no_input_and_is_held_out_whole(fit):

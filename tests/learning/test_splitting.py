@@ -26,6 +26,7 @@ def grid(*sizes):
         (grid(7, 7, 7)[RANDOM.random(343) < 0.8], "random"),
         (np.tile(TIME[:80], 3)[:, None], "repeats"),
         (X[:30].repeat(4, axis=0), "repeats"),
+        (10.0 ** grid(7, 5) ** [1, 0] + grid(7, 5) * [0, 1], "random"),
         (WALK, "blocks"),
         (WALK[:, :1], "blocks"),
         (np.c_[TIME, WALK[:, 0].round(1), X[:, 0]], "blocks"),
@@ -49,3 +50,10 @@ def test_groups_stay_together_and_a_split_overrules_the_guess():
     for wrong in {"groups": ["a"] * 300}, {"groups": [1, 2]}, {"split": "time"}:
         with pytest.raises(ValueError, match=r"group|split"):
             ng.folds_for(X, TIME, **wrong)
+
+
+@pytest.mark.parametrize("scale", [1e-9, 1e9])
+def test_nearly_equal_inputs_stay_together(scale):
+    setting = RANDOM.permutation(120) % 30
+    fold, how = ng.folds_for((X[setting] + RANDOM.normal(0, 0.003, (120, 2))) * [1, scale], setting)
+    assert how == "groups" and len({*zip(setting, fold, strict=True)}) == 30

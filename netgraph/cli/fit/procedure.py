@@ -13,7 +13,7 @@ from netgraph.cli.fit import series
 from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
-from netgraph.cli.fit.unseen import Sample, Unseen
+from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning.validation import Score, cross_validate
 from netgraph.visual.report.contents import Report
@@ -34,6 +34,7 @@ def run(
     left_out = len(table) - columns.lags - len(sample.X)
     has_rival = is_series and trainer.factory is not FormulaEstimator
     refits = has_rival and unseen.holdout is None and unseen.test is None
+    is_guessed = unseen.split is None
     unseen.settle(sample, is_series)
     held, trial, trainer = unseen.held_out(sample), None, trainer.splitting(unseen.split)
     if unseen.test is not None:
@@ -79,10 +80,10 @@ def run(
                 scores.append(
                     cross_validate(trainer, X, Y, unseen.folds, unseen.seed, **plan | sample.extras)
                 )
-        sizes, notes = (
-            _one_of_each_size(estimator),
-            [*getattr(estimator, "notes_", []), *unseen.notes],
-        )
+        sizes = _one_of_each_size(estimator)
+        notes = [*getattr(estimator, "notes_", []), *unseen.notes]
+        if unseen.split == "random" and is_guessed and (unseen.folds or unseen.holdout):
+            notes += notes_on_later_rows(sample, trainer)
         notes += series.notes_on_present(table, columns)
         if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
             notes.append(

@@ -10,8 +10,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.learning.splitting import SPLITS, folds_for, held_out
+from netgraph.cli.fit.trainers import Trainer
+from netgraph.learning.splitting import LEAST_ORDERED_ROWS, SPLITS, folds_for, held_out
+from netgraph.learning.validation import Score
 from netgraph.tables.model_columns import Columns
+from netgraph_models.dynamics.arx import is_later
 
 _ROWS_WORTH_FOLDS = 2_000  # Past this, a tenth of the rows measures the error well enough.
 _NOTES = {
@@ -19,6 +22,7 @@ _NOTES = {
     "order means nothing, give --split random.",
     "repeats": "Some rows have the same inputs. They are held out together, so the unseen error "
     "is that at new inputs.",
+    "groups": "Rows with nearly the same inputs, or of one --group, are held out together.",
 }
 
 
@@ -54,6 +58,28 @@ class Sample:
     def take(self, chosen: NDArray[np.bool_]) -> Sample:
         extras = {key: values[chosen] for key, values in self.extras.items()}
         return Sample(self.X[chosen], self.Y[chosen], self.lines[chosen], extras)
+
+
+def notes_on_later_rows(sample: Sample, trainer: Trainer) -> list[str]:
+    """Measure the error past the end of an input that only rises, which may be the time.
+
+    The numbers cannot tell a log from a sorted table, so the user gets the figure for each.
+    """
+    rows, rises = len(sample.X), (np.diff(sample.X, axis=0) > 0).all(axis=0)
+    if rows < LEAST_ORDERED_ROWS or not rises.any():
+        return []
+    later = is_later(rows)
+    earlier = sample.take(~later & (np.arange(rows) % (rows // _ROWS_WORTH_FOLDS + 1) == 0))
+    try:
+        net = trainer(earlier.X, earlier.Y, **earlier.extras)
+    except ValueError:  # As when those rows are all of one group. The fit itself is sound.
+        return []
+    errors = Score("", sample.Y[later], net.predict(sample.X[later], check=False)).rms
+    return [
+        f"The unseen error holds between fitted values of {trainer.columns.inputs[rises.argmax()]}."
+        " Past them, as later in a log, it may not: a fit to the first four fifths has an RMS error"
+        f" of {', '.join(f'{error:.3g}' for error in errors)} on the last."
+    ]
 
 
 def _require(is_valid: pd.Series, what: str) -> None:
