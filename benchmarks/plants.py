@@ -18,7 +18,7 @@ import pandas as pd
 
 import netgraph as ng
 from netgraph.tables.model_columns import Columns
-from netgraph_models.dynamics.arx import fit_line
+from netgraph_models.dynamics.arx import build
 from netgraph_models.dynamics.feedback import Record
 
 ROWS, LAGS, TRANSIENT = 600, 3, 100
@@ -80,7 +80,7 @@ def compare(first, second, options):
     first.attrs = second.attrs = {"named": True}
     columns = Columns.of(net, first)
     seen, unseen = (Record(*columns.examples(t), LAGS) for t in (first, second))
-    line = fit_line(seen, columns.feature_names, columns.targets)
+    line = build(np.linalg.lstsq(np.c_[seen.X, np.ones(len(seen))], seen.Y)[0].T)
     return np.array([[unseen.error(m, h)[0] for h in (1, np.inf)] for m in (net, line)])
 
 

@@ -15,6 +15,7 @@ from .feedback import Marks, Record, rms
 FEWEST_ROWS = 5  # With fewer, the last fifth of a series is less than a row.
 _TIE = 1.02  # A regressor's own line differs from ARX by about this, and is no loser.
 ROUNDING = 1e-9  # Of a target's spread. Errors below it are all alike.
+_NOISE_ROUNDS = 10  # The noise and the slopes are each estimated from the other.
 _NO_SKILL = 0.8  # A free run with this share of the mean's error has forgotten the series.
 _SHORT_RUN = 10  # Rows: long enough for errors to feed back, and too short for chaos to hide them.
 
@@ -39,10 +40,20 @@ def standardised(record: Record) -> tuple[Record, Scaling, Scaling]:
 
 
 def coefficients(X: Floats, Y: Floats, weights: Floats | None = None) -> Floats:
-    """Return a row for each target: its least-squares slopes, and then its intercept."""
-    root = 1.0 if weights is None else np.sqrt(weights)[:, None]
-    design = np.column_stack([X, np.ones(len(X))])
-    return np.asarray(np.linalg.lstsq(design * root, Y * root, rcond=None)[0].T)
+    """Return a row for each target of a standardised table: its slopes, and then its intercept.
+
+    They are expected to be about 1. That changes little where the rows fix them, but lags that
+    move together cannot get huge opposite slopes, which would explode on other inputs.
+    """
+    root = 1.0 if weights is None else np.sqrt(weights / weights.mean())[:, None]
+    U, sizes, V = np.linalg.svd(np.column_stack([X, np.ones(len(X))]) * root, full_matrices=False)
+    Y, sizes, noise = Y * root, sizes[:, None], np.ones(Y.shape[1])
+    along = U.T @ Y
+    for _ in range(_NOISE_ROUNDS):
+        trust = sizes**2 / (sizes**2 + noise)
+        squares = ((Y - U @ (trust * along)) ** 2).sum(axis=0)
+        noise = squares / np.maximum(len(X) - trust.sum(axis=0), 1) + ROUNDING**2
+    return np.asarray((along * sizes / (sizes**2 + noise)).T @ V)
 
 
 def build(direct: Floats, hidden: Floats | None = None, gains: Floats | None = None) -> ng.Network:

@@ -88,12 +88,12 @@ Missing = Annotated[
 ]
 
 
-def read(path: str, **settings: Any) -> pd.DataFrame:
-    """Read a table, and pass on the reader's notes."""
+def read(path: str, chooses: bool = False, **settings: Any) -> pd.DataFrame:
+    """Read a table, and pass on the reader's notes: those on defaults only if it `chooses` any."""
     table = ng.read_table(
         path, **{key: value for key, value in settings.items() if value is not None}
     )
-    tell(*table.attrs["notes"])
+    tell(*(note for note in table.attrs["notes"] if chooses or not note.endswith("on request.")))
     return table
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.signal import lfilter
 
 import netgraph as ng
 from netgraph.cli.fit import trainers
@@ -60,8 +61,21 @@ def test_a_model_that_runs_away_gives_way_to_the_line(run, monkeypatch):
     assert results["errors"]["free_run"]["rms"][0] < 0.02
     X, y = np.column_stack([table.y[:-1], table.u[:-1], np.ones(299)]), table.y[1:]
     expected = X @ np.linalg.lstsq(X, y, rcond=None)[0]  # The line of all the rows.
-    np.testing.assert_allclose(ng.load("out/model.json").predict(X[:, :2])[:, 0], expected)
+    np.testing.assert_allclose(
+        ng.load("out/model.json").predict(X[:, :2])[:, 0], expected, atol=1e-4
+    )
     assert predict(run, table, "--interval", "0.9")[0].y_low[1:].notna().all()
+
+
+def test_lags_that_move_together_do_not_make_the_line_explode():
+    def record(u):
+        y = lfilter([0, 0.1], [1, -0.9], u) + np.random.default_rng(0).normal(0, 0.01, len(u))
+        lags = [column[4 - k : -k] for column in (y, u) for k in range(1, 5)]
+        return Record(np.column_stack(lags), y[4:, None], 4)
+
+    wave = np.sin(np.arange(300) / 10)
+    line = arx.fit_line(record(wave.round(6)), [*"abcdefgh"], ["y"])
+    assert record(np.sign(wave)).error(line) < 0.1  # Plain least squares errs by over 10.
 
 
 def test_chaos_keeps_its_predictor(run):
@@ -74,7 +88,7 @@ def test_a_formula_is_kept_and_said_to_lose_to_the_last_value(run):
     results = fit(run, "--lags", "1", "--formula", "a*`u[t-1]`", "--start", "a=1")
     assert "a" in results["parameters"]
     (verdict,) = results["verdicts"]
-    assert verdict["beats_baselines"] is False and "last value" in verdict["text"]
+    assert verdict["beats_baselines"] is False and "worse than repeating" in verdict["text"]
 
 
 @pytest.mark.parametrize("horizon", ["20", "all"])
@@ -132,6 +146,7 @@ def test_missing_targets_are_filled_from_predictions(run):
     np.testing.assert_allclose(simulated.y_predicted[2:], table.y[2:], atol=1e-4)
     assert simulated.y_low[2] < simulated.y_predicted[2] < simulated.y_high[2]
     assert simulated.y_low[3:].isna().all() and "no interval" in told
+    assert "on request" not in predict(run, table.assign(y=table.y[:3]))[1]
 
     table.loc[10:19, "y"] = table.loc[14, "u"] = np.nan  # The forecast cannot pass a missing input.
     assert np.flatnonzero(predict(run, table)[0].y_predicted.isna()).tolist() == [

@@ -1,7 +1,7 @@
 """The options of ``netgraph fit``."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from netgraph.cli import options as shared
 from netgraph.cli.options import option
@@ -126,14 +126,14 @@ def fit(
     if jobs == 0:
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
-    reading = {
+    reading: dict[str, Any] = {
         "encoding": encoding,
         "delimiter": delimiter,
         "decimal": decimal,
         "header": header,
         "missing": missing,
     }
-    table = shared.read(file, line_numbers=True, **reading)
+    table = shared.read(file, chooses=not (inputs and target), line_numbers=True, **reading)
     sigma, group = set_aside(table, sigma, "--sigma"), set_aside(table, group, "--group")
     if formula:
         values = shared.numbers(start, "--start")

@@ -44,10 +44,7 @@ def judge(name: str, k: int, scores: list[Score], mean: Score, outliers: list[in
     def rms(guesses: Floats, where: NDArray[np.bool_] = kept) -> float:
         return float(np.hypot.reduce((guesses - measured)[where], initial=0) / where.sum() ** 0.5)
 
-    error, baselines = (
-        rms(predicted),
-        {_MEAN: rms(mean.predictions[:, k])},
-    )
+    error, baselines = rms(predicted), {_MEAN: rms(mean.predictions[:, k])}
     if scores[2:]:
         baselines["repeating the last value"] = rms(scores[2].predictions[:, k])
     against = " and ".join(f"{value:.3g} for {way}" for way, value in baselines.items())
@@ -74,7 +71,11 @@ def judge(name: str, k: int, scores: list[Score], mean: Score, outliers: list[in
     way = min(baselines, key=baselines.__getitem__)
     ratio = error / baselines[way] if baselines[way] else math.inf
     if not ratio < _TIE:
-        return Verdict(f"The model predicts {name} no better than {way}.", evidence, False)
+        # The mean has seen the rows of every fold, so even a constant falls a little short of it.
+        loss = (
+            "worse" if error * (_SLIGHT if way == _MEAN else _TIE) > baselines[way] else "no better"
+        )
+        return Verdict(f"The model predicts {name} {loss} than {way}.", evidence, False)
     if ratio > _SLIGHT:
         gain = "barely better"
     elif ratio > 0.5:

@@ -75,8 +75,8 @@ def drawn(monkeypatch):
 @pytest.mark.parametrize(
     ("share", "words", "beats"),
     [
-        (1.2, "no better", False),
-        (1, "no better", False),
+        (1.2, "worse", False),
+        (1.02, "no better", False),
         (0.95, "barely better", True),
         (0.7, "with 30% less error", True),
         (0.25, "4 times better", True),
@@ -98,7 +98,7 @@ def test_a_series_that_loses_to_the_last_value_is_told_so_first(capsys):
     report.scores.append(Score("free run", report.scores[1].targets, 9 * report.scores[1].targets))
     show_text(report, FOLDER)
     text, page = capsys.readouterr().out, report.html()
-    headline = "The model predicts y no better than repeating the last value."
+    headline = "The model predicts y worse than repeating the last value."
     assert text.startswith(headline) and page.index(headline) < page.index("<dl>")
     assert re.search("free run has .*no better than the mean", text) and "mean baseline" in text
     assert report.ranges == {"y": (report.X.min(), report.X.max())} and "Fitted from" in text
