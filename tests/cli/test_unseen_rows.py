@@ -1,6 +1,7 @@
 """The error that `fit` prints holds for new rows."""
 
 import json
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -55,6 +56,13 @@ def test_a_log_of_time_alone_gets_the_error_on_later_rows_too(fit):
     assert f"{np.sqrt(np.mean(np.arange(1, 11) ** 2)):.3g} on the last" in result["notes"][-1]
     assert "blocks" not in result["errors"]["unseen"]["label"]
     assert "on the last" not in str(fit(table, *law, "--split", "random")["notes"])
+
+
+def test_the_summary_counts_neurons_as_the_table_of_sizes_does(fit):
+    a, b = np.random.default_rng(0).uniform(-1, 1, (2, 30))
+    sizes = fit({"a": a, "b": b, "y": a * b + a**2}, "--folds", "0")["sizes"]
+    (chosen,) = (size["neurons"] for size in sizes if size["chosen"])
+    assert f"quadratic, {chosen} neurons" in Path("out/report.html").read_text("utf-8")
 
 
 def test_a_group_is_no_input_and_is_held_out_whole(fit):

@@ -121,8 +121,10 @@ class Report:
         if self.left_out:
             rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
         parts = [self.model, self.family, counted(len(self.net.weights), "weight")]
-        if neurons := self._hidden_neurons():
-            parts.insert(2, counted(len(neurons), "neuron"))
+        if neurons := next(
+            (s.neurons for s in self.sizes if s.chosen), len(self._hidden_neurons())
+        ):
+            parts.insert(2, counted(neurons, "neuron"))
         matches = (f"{name} is {column}" for name, column in self.matched.items() if name != column)
         chi_square = self.reduced_chi_square
         facts = [
