@@ -53,6 +53,9 @@ class Syntax:
             hint = "use round brackets" if stray[0] == "[" else hint
             raise self.error_at(stray.start(), f"{stray[0]!r} is not allowed; {hint}")
         heads = [*re.finditer(r"^ *(_+) *=(?!=)", masked, re.MULTILINE)]
+        signs = {sign.end() for sign in re.finditer(r"(?<![<>=!])=(?!=)", masked)}
+        if others := signs - {head.end() for head in heads}:
+            raise self.error_at(min(others) - 1, "only a name can stand before =, as in y = …")
         ends = [head.start() for head in heads] + [len(text)]
         self.lines = [
             (self._text[slice(*head.span(1))].strip("`"), self._parse(masked, head.end(), end))

@@ -49,6 +49,7 @@ def predict(
     Example:
       netgraph predict out/model.json new.csv > predicted.csv
     """
+    from netgraph.learning import row_noise
     from netgraph.tables.model_columns import Columns
 
     shared.protect_inputs([output] if output else [], model, file)
@@ -69,7 +70,12 @@ def predict(
     ]
     typed, table = table, table.astype(dict.fromkeys(codes, float))
     columns = Columns.of(net, table)
-    X = columns.features(table)
+    try:
+        X = columns.features(table)
+    except ng.TableError:
+        if columns.lags and {*columns.inputs} <= {*table} and not {*columns.targets} <= {*table}:
+            raise ValueError(_how_to_start(columns)) from None
+        raise
     complete = direct = ~np.isnan(X).any(axis=1)
     if net.delays and not complete.all():
         raise ValueError(
@@ -80,7 +86,8 @@ def predict(
     added = {"predicted": predictions}
     if interval is not None:
         added["low"], added["high"] = ends = np.full((2, *predictions.shape), np.nan)
-        ends[:, direct] = ng.interval(net, X[direct], interval)
+        sigma = _uncertainties(table, row_noise.column_of(net))
+        ends[:, direct] = row_noise.interval(net, X[direct], interval, sigma[direct])
     if columns.lags and (fed := columns.missing_lags(table)).any():
         from netgraph_models.dynamics.feedback import forecast
 
@@ -88,8 +95,11 @@ def predict(
         predictions[~direct] = forecasts[~direct]
         _tell_of_forecasts(forecasts[complete & ~direct], interval is not None)
 
-    if not complete.all():
-        tell(f"{(~complete).sum():,} of {len(X):,} rows lack an input, and have no prediction.")
+    if columns.lags:
+        seeds = f"The lags begin with the first {columns.lags:,} row(s), which have no prediction."
+        tell(seeds if complete.any() else _how_to_start(columns))
+    if lacking := np.count_nonzero(~np.asarray(complete)[columns.lags :]):
+        tell(f"{lacking:,} of {len(X):,} rows lack an input, and have no prediction.")
     if (failed := direct & np.isnan(predictions).any(axis=1)).any():
         culprit = net.diagnose(X[direct]).element
         tell(
@@ -105,6 +115,29 @@ def predict(
         write_atomically(output, text.encode("ascii" if text.isascii() else "utf-8-sig"))
     else:
         result.to_csv(sys.stdout, index=False, lineterminator="\n")
+
+
+def _how_to_start(columns: Columns) -> str:
+    return (
+        f"A series needs starting values: give {', '.join(map(repr, columns.targets))} a column, "
+        f"with numbers in the first {columns.lags:,} row(s), and NA in the rows to predict."
+    )
+
+
+def _uncertainties(table: pd.DataFrame, name: str | None) -> Floats:
+    """Read the column that was the fit's --sigma, with NaN where it says nothing."""
+    from netgraph.tables.columns import complete_rows
+
+    sigma = np.full(len(table), np.nan)
+    if name in table and complete_rows(table, [str(name)]).any():
+        sigma = table[name].to_numpy(float)
+    if (bad := sigma <= 0).any():
+        raise ValueError(f"data row {bad.argmax() + 1} needs an uncertainty above zero in {name!r}")
+    if name and (count := np.isnan(sigma).sum()):
+        tell(
+            f"{count:,} rows have no {name!r}, and take that of fitted rows with like predictions."
+        )
+    return sigma
 
 
 def _tell_of_forecasts(forecasts: Floats, has_interval: bool) -> None:

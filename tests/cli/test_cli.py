@@ -73,7 +73,8 @@ def test_a_formula_prints_parameters_with_standard_errors(run):
     printed = next(
         text for text in run("fit", "data.csv", *LINE).out.splitlines() if text[:2] == "a "
     )
-    assert [*map(float, printed.split()[1:])] == pytest.approx([line[0], covariance[0, 0] ** 0.5])
+    value, error = printed.split()[1:]
+    assert float(value) == pytest.approx(line[0]) and error == f"{covariance[0, 0] ** 0.5:.4g}"
 
 
 def test_predict_keeps_every_row_and_matches_names(run, folder):

@@ -183,3 +183,27 @@ def test_exported_code_keeps_its_lags(run, suffix, options):
         rows = zip(table.drop(columns=targets).to_numpy(), table[targets].to_numpy(), strict=True)
         np.testing.assert_allclose([step(*row) for row in rows], expected, atol=1e-9)
         forget()
+
+
+def test_steps_of_an_input_count_in_the_verdict(run):
+    plant(lambda y, _, u: 0.85 * y + np.tanh(2 * u), hold=20)
+    results = fit(run, "--lags", "2", "--neurons", "2")
+    error = results["errors"]["unseen"]["rms"][0]
+    assert f"on 60 unseen rows is {error:.3g}" in results["verdicts"][0]["text"]
+    assert f"An input steps in {len(results['outlier_lines'])} of" in str(results["notes"])
+
+
+def test_the_line_does_not_keep_the_losers_sizes(run, monkeypatch):
+    plant(lambda y, u, _: 0.9 * y + u)
+    monkeypatch.setattr(arx, "shortfall", lambda *_: "in a free run")
+    assert fit(run, *LINE)["sizes"] == [] and not Path("out/sizes").exists()
+
+
+def test_a_simulation_is_told_how_to_start(run):
+    table = plant(lambda y, u, _: 0.9 * y + u)
+    fit(run, *LINE)
+    _, notes = predict(run, table.assign(y=table.y[:2]))
+    assert "first 2 row(s)" in notes and "lack an input" not in notes
+    for unseeded in (table[["u"]], table.assign(y=table.y[:1])):
+        unseeded.to_csv("new.csv", index=False, na_rep="NA")
+        assert "needs starting values" in run("predict", "out/model.json", "new.csv").err

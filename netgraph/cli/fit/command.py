@@ -6,6 +6,8 @@ from typing import Annotated, Any
 from netgraph.cli import options as shared
 from netgraph.cli.options import option
 
+_RELATIVE = "For noise in proportion to the target, give --relative."
+
 
 def fit(
     file: shared.TableFile,
@@ -33,6 +35,9 @@ def fit(
     sigma: Annotated[
         str | None, option(metavar="COLUMN", help="The uncertainty of each row's target.")
     ] = None,
+    relative: Annotated[
+        bool, option("--relative", help="The noise is in proportion to the target.")
+    ] = False,
     strategy: Annotated[
         str | None, option(metavar="NAME", help="refit (default) or cascade.")
     ] = None,
@@ -123,6 +128,8 @@ def fit(
         raise ValueError("--horizon has a network of its own; it takes --neurons and --iterations")
     if sum(choice is not None for choice in (folds, holdout, test)) > 1:
         raise ValueError("give only one of --folds, --holdout and --test")
+    if sigma and relative:
+        raise ValueError("give only one of --sigma and --relative")
     if jobs == 0:
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
@@ -135,11 +142,14 @@ def fit(
     }
     table = shared.read(file, chooses=not (inputs and target), line_numbers=True, **reading)
     sigma, group = set_aside(table, sigma, "--sigma"), set_aside(table, group, "--group")
+    if sigma and not lags and len(table.select_dtypes("number").columns) == 2:
+        raise ValueError(f"--sigma needs a column beside the input and the target. {_RELATIVE}")
     if formula:
         values = shared.numbers(start, "--start")
         trainer = own_formula.formula_trainer(
             formula, values, iterations, table, target, inputs, lags, present, _bounds(bound)
         )
+        trainer.settings["relative"] = relative
     elif horizon is not None:
         columns = Columns.choose(table, target, inputs, lags, present)
         trainer = series.horizon_trainer(horizon, columns, neurons, iterations, seed)
@@ -152,11 +162,13 @@ def fit(
             model or "hrbf", columns, seed, growth | {"iterations": iterations}, extra
         )
     if sigma in trainer.columns.targets or group in trainer.columns.targets:
-        raise ValueError("the column of --sigma or --group cannot be a target")
+        raise ValueError(f"the column of --sigma or --group cannot be a target. {_RELATIVE}")
+    if relative and trainer.columns.targets[1:]:
+        raise ValueError("--relative weighs each row by its target, so give one --target")
     unseen = Unseen(
         folds, holdout, shared.read(test, **reading) if test else None, seed, jobs, split
     )
-    report = procedure.run(Path(file).name, table, trainer, unseen, folder, sigma, group)
+    report = procedure.run(Path(file).name, table, trainer, unseen, folder, sigma, group, relative)
     (summary.show_json if as_json else summary.show_text)(report, folder)
 
 

@@ -13,11 +13,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import netgraph as ng
-from netgraph.builders.syntax import Syntax
+from netgraph.arrays import Floats
+from netgraph.builders.syntax import FormulaError, Syntax
 from netgraph.cli.fit.trainers import Trainer
 from netgraph.elements.parameter import Bounds
 from netgraph.examples import Examples
+from netgraph.learning.misfits import misfits
 from netgraph.learning.soundness import Sample
+from netgraph.tables.columns import choose_columns
 from netgraph.tables.model_columns import Columns
 
 _USUAL_VARIABLES = r"[xX]\d*", r"[tT]"  # In this order: in exp(-x/t), t is a parameter.
@@ -25,6 +28,10 @@ _ALIKE = 0.75  # One wrong letter in four.
 _PATTERN = (
     "The residuals follow a pattern, so the standard errors are too small. The formula may lack a "
     "term, or need --start values."
+)
+_GROWTH = (
+    "The residuals grow with the fitted value, so the largest rows decide the parameters, which may"
+    " be far off. If the noise is in proportion to the target, give --relative; or else --sigma."
 )
 _WARNINGS = {
     "stalled": "The result does not respond to some parameter, so do not trust the values.",
@@ -46,16 +53,33 @@ def formula_trainer(
 ) -> Trainer:
     """Match a formula's names to columns, by name or else in order. The rest are parameters."""
     bounds = bounds or {}
-    used = Syntax(text).variables()
+    try:
+        used = Syntax(text).variables()
+    except FormulaError as error:
+        if re.match(r"\s*(log\d*|ln)\b.*=", text):
+            raise ValueError(
+                f"{error}\nIn place of a logarithm, fit the target itself with --relative."
+            ) from None
+        raise
     free = [v for v in used if v not in {*start, *bounds} and (v != "pi" or v in table)]
     named = [] if lags or inputs else [name for name in free if name in table]
-    columns = Columns.choose(table, targets, named or inputs, lags, present)
+    try:
+        columns = Columns.choose(table, targets, named or inputs, lags, present)
+    except ng.TableError:
+        for name in {*named} & {*choose_columns(table, targets, inputs_needed=False)[1]}:
+            raise ValueError(
+                f"the formula's {name!r} is the target's column, so it cannot be an input. If it "
+                f"is a parameter, give it another name, such as {name}0"
+            ) from None
+        raise
     if len(columns.targets) > 1:
         raise ValueError("a formula has one result, so give one --target")
     names = columns.feature_names
     if free and not {*free} & {*names}:
         names = _by_position(free, names, is_clear=bool(inputs) or not columns.named)
     guessed = [name for name in free if name not in names]
+    if "e" in guessed and re.search(r"\be\s*(\^|\*\*)", text):
+        raise ValueError("write exp(x) for e^x. If e is a parameter, give --start e=VALUE")
     others = [*dict.fromkeys([*columns.feature_names, *map(str, table)])]
     spare = [name for name in others if name not in (*used, *columns.targets)]
     for name in guessed:
@@ -105,6 +129,8 @@ def _refuse_column(name: str, columns: Columns, table: pd.DataFrame, spare: list
 class FormulaEstimator:
     """Fits a formula. `start` has every parameter, with None for those that were given no value.
 
+    If `relative`, the weights give only the proportions of the rows' uncertainties.
+
     Attributes
     ----------
     parameters_ : list of (name, value, standard error)
@@ -127,6 +153,7 @@ class FormulaEstimator:
         iterations: int | None,
         bounds: Mapping[str, Bounds] | None = None,
         callback: Callable[[Any], None] | None = None,
+        relative: bool = False,
     ) -> None:
         parameters = {
             name: _parameter(name, value, (bounds or {}).get(name, (None, None)))
@@ -134,6 +161,7 @@ class FormulaEstimator:
         }
         self.network_ = ng.from_formula(text, inputs, parameters, output)
         self.start, self.iterations, self.callback = start, iterations, callback
+        self.relative = relative
         self.history_: list[Any] = []
         head = "" if Syntax(text).lines[0][0] else f"{self.network_.outputs[0].name} = "
         self.formula_text_ = head + text.strip()
@@ -164,14 +192,14 @@ class FormulaEstimator:
             raise ValueError(f"{error}. Try other --start values") from None
         errors = ng.standard_errors(net, rows, targets, sigma=sigma)
         freedom = len(rows) - int((~np.isnan(errors)).sum())
-        self.stop_reason_ = history.reason
+        chi_square = 2 * history.loss / freedom if sigma is not None and freedom > 0 else None
+        if self.relative:
+            errors[np.isfinite(errors)] *= np.inf if chi_square is None else chi_square**0.5
+        self.stop_reason_, self.reduced_chi_square_ = history.reason, chi_square
         self.parameters_ = [
             *zip(net.weight_names, net.weights.tolist(), errors.tolist(), strict=True)
         ]
         self.correlations_ = ng.correlations(net, rows, targets, sigma)
-        self.reduced_chi_square_ = (
-            2 * history.loss / freedom if sigma is not None and freedom > 0 else None
-        )
         pairs = zip(net.inputs, X.columns, strict=True)
         self.matched_ = {end.name: column for end, column in pairs if end.name != column}
         sample = Sample(Examples(rows, targets.reshape(len(rows), -1), sigma=sigma))
@@ -180,8 +208,17 @@ class FormulaEstimator:
         self.notes_ = [_PATTERN] * has_pattern + self._notes(history)
         try:
             ng.record_uncertainty(net, rows, targets, sigma)
+            if chi_square:  # New rows will scatter as these did, whatever their sigma claims.
+                net.metadata["uncertainty"] |= {"scale": [chi_square**0.5], "freedom": freedom}
         except ValueError as error:
             self.notes_.append(f"The model has no error bars: {error}.")
+
+    def review(self, X: Floats, y: Floats, sigma: Floats | None) -> None:
+        """Set ``outliers_``, which stay in the fit. It takes refits, so the folds go without."""
+        self.outliers_, grows = misfits(
+            self.network_, X, y, np.ones(len(y)) if sigma is None else sigma
+        )
+        self.notes_ += [_GROWTH] * (grows and sigma is None)
 
     def _notes(self, history: ng.History) -> list[str]:
         notes = []

@@ -15,8 +15,9 @@ from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
 from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows
 from netgraph.cli.terminal import progress_bar, tell
+from netgraph.learning import row_noise
 from netgraph.learning.validation import Score, cross_validate
-from netgraph.visual.report.contents import Report
+from netgraph.visual.report.contents import Report, count_weights
 from netgraph_models.dynamics.arx import is_later
 
 
@@ -28,11 +29,13 @@ def run(
     folder: ResultFolder,
     sigma: str | None = None,
     group: str | None = None,
+    relative: bool = False,
 ) -> Report:
     columns = trainer.columns
-    sample, is_series = Sample.of(table, columns, sigma, group), bool(columns.lags)
+    sample, is_series = Sample.of(table, columns, sigma, group, relative), bool(columns.lags)
     left_out = len(table) - columns.lags - len(sample.X)
-    has_rival = is_series and trainer.factory is not FormulaEstimator
+    is_formula = trainer.factory is FormulaEstimator
+    has_rival = is_series and not is_formula
     refits = has_rival and unseen.holdout is None and unseen.test is None
     is_guessed = unseen.split is None
     unseen.settle(sample, is_series)
@@ -50,9 +53,15 @@ def run(
 
     ranges = np.column_stack([X.min(axis=0), X.max(axis=0)]).tolist()
 
+    def fitted() -> Sample:
+        outliers = () if is_formula else getattr(estimator, "outliers_", ())
+        return sample.take(~np.isin(np.arange(len(X)), outliers))
+
     def described(net: ng.Network) -> ng.Network:
         columns.record_in(net)
         net.metadata["ranges"] = ranges
+        if (rows := fitted()).sigma is not None and "uncertainty" in net.metadata:
+            row_noise.record(net, rows.X, rows.Y, rows.sigma, sigma)
         return net
 
     estimator: Any = None
@@ -80,10 +89,14 @@ def run(
                 scores.append(
                     cross_validate(trainer, X, Y, unseen.folds, unseen.seed, **plan | sample.extras)
                 )
-        sizes = _one_of_each_size(estimator)
+        if is_formula:
+            estimator.review(X, Y[:, 0], sample.sigma)
+        outliers = [*map(int, getattr(estimator, "outliers_", ()))]
+        sizes, rows = _one_of_each_size(estimator), fitted()
         notes = [*getattr(estimator, "notes_", []), *unseen.notes]
         if unseen.split == "random" and is_guessed and (unseen.folds or unseen.holdout):
             notes += notes_on_later_rows(sample, trainer)
+        notes += series.notes_on_steps(table, columns, [*sample.lines[outliers]])
         notes += series.notes_on_present(table, columns)
         if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
             notes.append(
@@ -92,6 +105,18 @@ def run(
             )
         networks = {s.neurons: described(estimator.network_of_size(s.neurons)) for s in sizes}
         folder.write_sizes(networks)
+        # An estimator's own figures may be weighted, so these are measured as the others are.
+        size_errors = [
+            Score("", rows.Y, each.predict(rows.X, check=False)).rms.tolist()
+            for each in networks.values()
+        ]
+        sizes = [
+            size._replace(
+                weights=count_weights(networks[size.neurons]),
+                rms=size.rms if errors[1:] else errors[0],
+            )
+            for size, errors in zip(sizes, size_errors, strict=True)
+        ]
         report = Report(
             title=title,
             model=trainer.title,
@@ -110,15 +135,15 @@ def run(
             lags=columns.lags,
             unseen_X=trial[1] if trial else None,
             lines=sample.lines,
-            outliers=[*map(int, getattr(estimator, "outliers_", ()))],
+            outliers=outliers,
+            keeps_outliers=is_formula,
+            sigma=sample.sigma,
+            relative=relative,
             correlations=getattr(estimator, "correlations_", None),
             reduced_chi_square=getattr(estimator, "reduced_chi_square_", None),
             formula_text=getattr(estimator, "formula_text_", ""),
             matched=getattr(estimator, "matched_", {}),
-            size_errors=[
-                Score("", Y, each.predict(X, check=False)).rms.tolist()
-                for each in (networks.values() if Y.shape[1] > 1 else ())
-            ],
+            size_errors=size_errors if Y.shape[1] > 1 else [],
         )
         folder.write_pictures(report)
         folder.finish()

@@ -61,8 +61,6 @@ def against_line(estimator: Any, trainer: Trainer, sample: Sample) -> Any:
         trial_=line,
         family_="line",
         stop_reason_="the line did better",
-        sizes_=[size._replace(chosen=False) for size in results.sizes_],
-        network_of_size=results.network_of_size,
         notes_=[note + " For a better free run, try --horizon all." * bool(columns.inputs)],
     )
 
@@ -105,6 +103,19 @@ def baseline_and_free_run(net: ng.Network, X: Floats, Y: Floats, lags: int) -> l
         Score("last-value baseline on those rows", Y, record.past[..., 0]),
         Score("free run on those rows", Y, np.where(np.isnan(run), np.inf, run)),
     ]
+
+
+def notes_on_steps(table: pd.DataFrame, columns: Columns, lines: list[int]) -> list[str]:
+    """Say which outliers come as an input changes, which only its present value could explain."""
+    if columns.present or not columns.lags:
+        return []
+    changes = table[columns.inputs].diff().abs()
+    steps = (changes > changes.std()).any(axis=1)[lines].sum()
+    note = (
+        f"An input steps in {steps:,} of the outliers' own rows. They may be sound readings that "
+        "the lags cannot foresee: to fit them, give --present."
+    )
+    return [note] * bool(steps)
 
 
 def notes_on_present(table: pd.DataFrame, columns: Columns) -> list[str]:

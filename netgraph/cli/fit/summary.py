@@ -9,7 +9,7 @@ from typing import Any
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.terminal import show, show_table, tell
 from netgraph.learning.validation import Score
-from netgraph.visual.report.contents import Report, Table
+from netgraph.visual.report.contents import Report, Table, count_weights
 
 _LONGEST_FORMULA_SHOWN = 12  # Lines.
 _MOST_ROWS = 12  # Of a table that the report has whole.
@@ -56,7 +56,7 @@ def show_json(report: Report, folder: ResultFolder) -> None:
         "targets": report.targets,
         "rows_left_out": report.left_out,
         "model": report.model,
-        "weights": len(report.net.weights),
+        "weights": count_weights(report.net),
         "stopped": report.reason,
         "errors": errors,
         "parameters": {
@@ -86,7 +86,9 @@ def show_json(report: Report, folder: ResultFolder) -> None:
         "family": report.family,
         "ranges": report.ranges,
         "outlier_lines": report.outlier_lines,
-        "reduced_chi_square": None if chi_square is None else _number(chi_square),
+        "reduced_chi_square": None
+        if chi_square is None or report.relative
+        else _number(chi_square),
         "correlations": None
         if correlations is None
         else [[*map(_number, r)] for r in correlations],

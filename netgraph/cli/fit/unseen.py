@@ -37,23 +37,33 @@ class Sample:
 
     @classmethod
     def of(
-        cls, table: pd.DataFrame, columns: Columns, sigma: str | None, group: str | None
+        cls,
+        table: pd.DataFrame,
+        columns: Columns,
+        sigma: str | None,
+        group: str | None,
+        relative: bool,
     ) -> Sample:
         X, Y = columns.examples(table)
         if len(X) < len(table):
             lacking = np.isnan(columns.features(table)).any(axis=1)
             table = table[~(lacking | table[columns.targets].isna().any(axis=1))]
         extras = {}
-        if sigma is not None:
-            values = pd.to_numeric(table[sigma], errors="coerce")
+        if sigma is not None or relative:
+            values = pd.to_numeric(table[sigma], errors="coerce") if sigma else abs(Y[:, 0])
             with np.errstate(all="ignore"):
-                weights = extras["sample_weight"] = values.to_numpy(float) ** -2
-            is_valid = (values > 0) & np.isfinite(weights) & (weights > 0)
-            _require(is_valid, f"an uncertainty above zero in {sigma!r}")
+                weights = extras["sample_weight"] = np.asarray(values, float) ** -2
+            is_valid = pd.Series((values > 0) & np.isfinite(weights) & (weights > 0), table.index)
+            what = f"an uncertainty above zero in {sigma!r}"
+            _require(is_valid, what if sigma else "a target other than zero, for --relative")
         if group is not None:
             _require(table[group].notna(), f"a label in {group!r}")
             extras["groups"] = pd.factorize(table[group])[0]
         return cls(X, Y, table.index.to_numpy(), extras)
+
+    @property
+    def sigma(self) -> Floats | None:
+        return self.extras["sample_weight"] ** -0.5 if "sample_weight" in self.extras else None
 
     def take(self, chosen: NDArray[np.bool_]) -> Sample:
         extras = {key: values[chosen] for key, values in self.extras.items()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.elements import Converter, TNetElement
+from netgraph.elements import Bias, Converter, TNetElement
 from netgraph.exporters.writing import source
 from netgraph.learning.validation import Score
 from netgraph.network import Network
@@ -23,6 +23,7 @@ from netgraph.visual.report.verdict import Verdict, judge
 
 Table = list[list[str]]
 _MOST_OUTLIERS = 10  # In a sentence. The page's table has them all.
+_RARE = 0.005  # The chance of a χ² so large, or so small, that the uncertainties are doubted.
 
 
 @dataclass
@@ -56,6 +57,9 @@ class Report:
     formula_text: str = ""  # A user's formula, in its parameters' names.
     matched: dict[str, str] = field(default_factory=dict)  # The column of each name in it.
     size_errors: list[list[float]] = field(default_factory=list)  # By size, then by target.
+    keeps_outliers: bool = False  # Whether they were fitted all the same.
+    sigma: Floats | None = None  # The uncertainty of each fitted row.
+    relative: bool = False  # Whether that is just the size of the target.
 
     @cached_property
     def formula(self) -> str:
@@ -80,11 +84,19 @@ class Report:
         start = len(self.X) - len(self.unseen_X)
         return start if np.array_equal(self.X[start:], self.unseen_X) and start > 0 else len(self.X)
 
+    @property
+    def dropped(self) -> list[int]:
+        return [] if self.keeps_outliers else self.outliers
+
+    @property
+    def unjudged(self) -> list[int]:
+        """The dropped rows among the unseen ones. A series has none: a surprise may be real."""
+        return self.dropped if self.unseen_X is None and not self.lags else []
+
     @cached_property
     def verdicts(self) -> list[Verdict]:
-        outliers = [row - self.unseen_start for row in self.outliers if row >= self.unseen_start]
         return [
-            judge(name, k, self.scores, self.mean_baseline, outliers)
+            judge(name, k, self.scores, self.mean_baseline, self.unjudged)
             for k, name in enumerate(self.targets)
         ]
 
@@ -95,7 +107,7 @@ class Report:
         Outliers would spoil that guess, and so flatter the model.
         """
         score, seen = self.scores[:2][-1], self.scores[0].targets[: self.unseen_start or None]
-        mean = seen[~np.isin(np.arange(len(seen)), self.outliers)].mean(axis=0)
+        mean = seen[~np.isin(np.arange(len(seen)), self.dropped)].mean(axis=0)
         guesses = np.where(np.isnan(score.predictions), np.nan, mean)
         return Score("mean baseline on those rows", score.targets, guesses)
 
@@ -117,16 +129,17 @@ class Report:
         return [int(k + 1 if self.lines is None else self.lines[k]) for k in self.outliers]
 
     def facts(self) -> list[tuple[str, str]]:
-        rows = f"{len(self.X):,} fitted"
+        rows = f"{len(self.X) - len(self.dropped):,} fitted"
+        if self.dropped:
+            rows += f"; {counted(len(self.dropped), 'outlier')} left out"
         if self.left_out:
             rows += f"; {self.left_out:,} left out, for a missing value in a column in use"
-        parts = [self.model, self.family, counted(len(self.net.weights), "weight")]
+        parts = [self.model, self.family, counted(count_weights(self.net), "weight")]
         if neurons := next(
             (s.neurons for s in self.sizes if s.chosen), len(self._hidden_neurons())
         ):
             parts.insert(2, counted(neurons, "neuron"))
         matches = (f"{name} is {column}" for name, column in self.matched.items() if name != column)
-        chi_square = self.reduced_chi_square
         facts = [
             ("Inputs", ", ".join(self.inputs)),
             ("Target", ", ".join(self.targets)),
@@ -135,7 +148,7 @@ class Report:
             ("Formula", self.formula_text),
             ("Names", "; ".join(matches)),
             ("Stopped", self.reason),
-            ("Scatter", "" if chi_square is None else _scatter(chi_square)),
+            ("Scatter", self._scatter()),
             ("Outliers" if self.outliers[1:] else "Outlier", self._outliers()),
         ]
         return [(label, text) for label, text in facts if text]
@@ -145,16 +158,44 @@ class Report:
             return ""
         text = f"{self._row_word}{'s' * (len(lines) > 1)} "
         text += ", ".join(map(str, lines[:_MOST_OUTLIERS]))
-        return text + (
-            f" and {len(lines) - _MOST_OUTLIERS:,} more" if lines[_MOST_OUTLIERS:] else ""
+        if lines[_MOST_OUTLIERS:]:
+            text += f" and {len(lines) - _MOST_OUTLIERS:,} more"
+        if self.keeps_outliers:
+            return f"{text}, far from a fit to the others but still in this one: check the file"
+        return f"{text}, left out of the fit"
+
+    def _scatter(self) -> str:
+        from scipy.special import chdtr
+
+        if (chi_square := self.reduced_chi_square) is None:
+            return ""
+        text, ratio = f"reduced χ² = {chi_square:.4g}", chi_square**0.5
+        if self.relative:
+            return f"{100 * ratio:.2g}% of the target"
+        freedom = len(self.X) - len(self.parameters)
+        if freedom < 1 or _RARE < chdtr(freedom, freedom * chi_square) < 1 - _RARE:
+            return f"{text}, which agrees with the uncertainties"
+        return (
+            f"{text}, so the rows scatter {ratio:.3g} times as much as their uncertainties say. "
+            f"{'Those or the formula' if ratio > 1 else 'Those'} are wrong, and the standard errors"
+            f" too {'small' if ratio > 1 else 'large'}. Intervals follow the scatter."
         )
 
     @property
     def _row_word(self) -> str:
         return "fitted row" if self.lines is None else "line"
 
+    @property
+    def _rms(self) -> str:
+        """What to call the errors that an estimator reports."""
+        return "RMS" if self.sigma is None else "Weighted RMS"
+
     def error_table(self) -> Table:
-        scores = [*self.scores[:2], self.mean_baseline, *self.scores[2:]]
+        fitted, unseen = self.scores[0], [*self.scores[1:2], self.mean_baseline, *self.scores[2:]]
+        rows = self.unjudged if self.scores[1:] else self.dropped
+        scores = [_without(fitted, self.dropped), *(_without(score, rows) for score in unseen)]
+        if self.dropped:
+            scores.append(replace(fitted, label="fitted rows and outliers"))
         return [["Target", "Error on", "Rows", "RMS", "Largest absolute"]] + [
             [
                 name,
@@ -185,7 +226,7 @@ class Report:
 
     def parameter_table(self) -> Table:
         return [["Parameter", "Value", "Standard error"]] + [
-            [name, f"{value:.11g}", f"{error:.11g}" if math.isfinite(error) else "undetermined"]
+            [name, f"{value:.11g}", f"{error:.4g}" if math.isfinite(error) else "undetermined"]
             for name, value, error in self.parameters
         ]
 
@@ -205,7 +246,7 @@ class Report:
             heads = [f"RMS, {name}" for name in self.targets] if self.size_errors else []
             errors = self.size_errors or [[] for _ in self.sizes]
         else:
-            heads = ["RMS, fitted rows", "RMS, estimate for unseen"]
+            heads = ["RMS, fitted rows", f"{self._rms}, estimate for unseen"]
             errors = [[size.rms, size.estimated_rms] for size in self.sizes]
         stride = max(math.ceil(len(self.sizes) / most), 1)
         return [["Neurons", "Weights", *heads]] + [
@@ -219,8 +260,8 @@ class Report:
         ]
 
     def _hidden_neurons(self) -> list[TNetElement]:
-        ends = (group.elements[-1] for group in self.net.groups.values() if group.kind == "neuron")
-        return [end for end in ends if isinstance(end, Converter)]
+        neurons = (group.elements for group in self.net.groups.values() if group.kind == "neuron")
+        return [parts[-1] for parts in neurons if any(isinstance(e, Converter) for e in parts)]
 
     def html(self) -> str:
         from netgraph.visual.report import markup, neuron_curves, plots
@@ -230,15 +271,24 @@ class Report:
             [self.title, *self.inputs, *self.targets, *self.ranges],
             report=self,
             targets=[plots.TargetPlots(self, k) for k in range(len(self.targets))],
-            training=plots.training(self.training),
+            training=plots.training(self.training, self._rms),
             neurons=neuron_curves.curves(self.net, self.X, self.inputs, hidden),
             neuron_count=len(hidden),
             structure=self.diagram.svg(),
         )
 
 
-def _scatter(chi_square: float) -> str:
-    return f"reduced χ² = {chi_square:.4g}; about 1 if the model and the uncertainties are right"
+def count_weights(net: Network) -> int:
+    """Count what was fitted. An output with no bias has its intercept in the frozen scaling."""
+    sums = (g for g in net.groups.values() if g.parent and g.parent.name == "output layer")
+    lacking = sum(not any(isinstance(e, Bias) for e in g.elements) for g in sums)
+    return len(net.weights) + lacking * ("output scaling" in net.groups)
+
+
+def _without(score: Score, rows: list[int]) -> Score:
+    predictions = score.predictions.copy()
+    predictions[rows] = np.nan
+    return replace(score, predictions=predictions)
 
 
 def _told_apart(low: float, high: float) -> list[str]:

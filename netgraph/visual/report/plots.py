@@ -18,7 +18,7 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.learning.uncertainty import interval
+from netgraph.learning.row_noise import interval, is_relative
 from netgraph.learning.validation import Score
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _BLUE, _ORANGE, _GREEN, _INK, _GREY = "#0072b2", "#d55e00", "#009e73", "#222222", "#c8c8c8"
 _MOST_POINTS, _WORST_POINTS, _MOST_BARS = 1_500, 20, 150
+_NO_PROGRESS = 0.999  # Of the first error. A plot of less would show only its last digits.
 _MARKS: list[dict[str, Any]] = [
     {"color": _BLUE, "marker": "o", "markersize": 3.5, "markeredgewidth": 0},
     {"color": _ORANGE, "marker": "+", "markersize": 4},
@@ -57,7 +58,14 @@ class TargetPlots:
         self.name = name = report.targets[k]
         self.key = [("●", _BLUE, "fitted rows"), ("+", _ORANGE, "unseen rows")][: len(self._scores)]
         if report.outliers:
-            self.key.append(("○", _INK, "outliers"))
+            self.key.append(("○", _INK, "outliers; at the edge, if beyond it"))
+        self._sigma = None if report.relative else report.sigma
+        if self._sigma is not None:
+            self.key.append(("|", _BLUE, "± the given uncertainty"))
+        measured, predicted = self._columns(self._scores[0])
+        is_relative_fit = report.relative or is_relative(report.net)[k]
+        self._in_percent = bool(is_relative_fit and measured.all() and predicted.all())
+        errors = "predicted − measured" + ", in % of predicted" * self._in_percent
         if report.has_error_bars:
             self.key.append(("▮", _GREY, "90% interval"))
         self.plots = []
@@ -65,14 +73,14 @@ class TargetPlots:
             self.key.append(("—", _INK, "measured, against time"))
             self.plots += [
                 _plot(f"{name}, measured and predicted", "time, in rows", self._in_time),
-                _plot("predicted − measured", "time, in rows", self._errors_in_time),
+                _plot(errors, "time, in rows", partial(self._residuals, in_time=True)),
             ]
         if len(report.inputs) == 1 and not report.lags and not report.net.delays:
             self.key.append(("—", _INK, "the model"))
             self.plots.append(_plot(name, report.inputs[0], self._curve))
         else:
             self.plots.append(_plot(f"{name}, predicted", f"{name}, measured", self._agreement))
-        self.plots.append(_plot("predicted − measured", f"{name}, predicted", self._residuals))
+        self.plots.append(_plot(errors, f"{name}, predicted", self._residuals))
 
     def _columns(self, score: Score) -> tuple[Floats, Floats]:
         return score.targets[:, self._k], score.predictions[:, self._k]
@@ -82,11 +90,27 @@ class TargetPlots:
         errors = np.nan_to_num(abs(np.subtract(*self._columns(score))))
         return np.union1d(_sample(len(errors), _MOST_POINTS), errors.argsort()[-_WORST_POINTS:])
 
+    def _usual(self, place: int) -> NDArray[np.intp]:
+        """Return the rows to plot but for the outliers, which would flatten the others."""
+        rows, report = self._rows(self._scores[place]), self._report
+        return np.setdiff1d(rows, report.outliers) if self._inputs(place) is report.X else rows
+
     def _scatter(self, axes: Axes, place: int, across: Floats, up: Floats) -> None:
-        rows = self._rows(self._scores[place])
+        rows = self._usual(place)
         axes.plot(across[rows], up[rows], linestyle="", alpha=0.65, **_MARKS[place])
-        if place == 0 and (odd := self._report.outliers[:_MOST_POINTS]):
-            axes.plot(across[odd], up[odd], "o", color=_INK, fillstyle="none", markersize=9)
+
+    def _bars(self, axes: Axes, across: Floats, up: Floats, unit: Floats | float = 1) -> None:
+        if self._sigma is not None:
+            rows = (usual := self._usual(0))[_sample(len(usual), _MOST_BARS)]
+            half = abs(self._sigma / unit)[rows]
+            axes.vlines(across[rows], up[rows] - half, up[rows] + half, _BLUE, alpha=0.5)
+
+    def _ring_outliers(self, axes: Axes, across: Floats, up: Floats) -> None:
+        """Draw them last, within the limits that all else has set."""
+        if odd := self._report.outliers[:_MOST_POINTS]:
+            x, y = across[odd].clip(*axes.get_xlim()), up[odd].clip(*axes.get_ylim())
+            axes.autoscale(False)
+            axes.plot(x, y, "o", color=_INK, fillstyle="none", markersize=9, clip_on=False)
 
     def _inputs(self, place: int) -> Floats:
         report = self._report
@@ -103,31 +127,47 @@ class TargetPlots:
                 axes, place, self._inputs(place)[:, 0], self._columns(self._scores[place])[0]
             )
         x = np.vstack([self._inputs(place) for place in places])
-        grid = np.linspace(x.min(), x.max(), 400)[:, None]
+        if is_wide := _spans_decades(x):
+            _logarithmic(axes, "x")
+        grid = (np.geomspace if is_wide else np.linspace)(x.min(), x.max(), 400)[:, None]
         curve = self._report.net.predict(grid, check=False)[:, self._k]
         axes.plot(grid, curve, color=_INK, linewidth=1.3)
         if self._report.has_error_bars:
             axes.fill_between(grid[:, 0], *self._interval(grid), color=_GREY, alpha=0.6, lw=0)
-        if _spans_decades(self._columns(self._scores[0])[0]):
+        measured = self._columns(self._scores[0])[0]
+        self._bars(axes, self._report.X[:, 0], measured)
+        if _spans_decades(measured[self._usual(0)]):
             _logarithmic(axes, "y")
+        self._ring_outliers(axes, self._report.X[:, 0], measured)
 
     def _agreement(self, axes: Axes) -> None:
         for place, score in enumerate(self._scores):
             self._scatter(axes, place, *self._columns(score))
-        measured = np.concatenate([self._columns(score)[0] for score in self._scores])
+        measured = np.concatenate(
+            [self._columns(s)[0][self._usual(at)] for at, s in enumerate(self._scores)]
+        )
         axes.plot(*[[measured.min(), measured.max()]] * 2, color=_INK)
         if self._report.has_error_bars:
             place = 0 if self._report.unseen_X is None else len(self._scores) - 1
             across = self._columns(self._scores[place])[0]
-            rows = _sample(len(across), _MOST_BARS)
+            rows = (usual := self._usual(place))[_sample(len(usual), _MOST_BARS)]
             axes.vlines(across[rows], *self._interval(self._inputs(place)[rows]), _GREY, zorder=1)
         if _spans_decades(measured):
             _logarithmic(axes, "xy")
+        self._ring_outliers(axes, *self._columns(self._scores[0]))
 
-    def _residuals(self, axes: Axes) -> None:
+    def _residuals(self, axes: Axes, in_time: bool = False) -> None:
+        points = []
         for place, (measured, predicted) in enumerate(map(self._columns, self._scores)):
-            self._scatter(axes, place, predicted, predicted - measured)
+            unit = predicted / 100 if self._in_percent else 1.0
+            across = self._times(place) if in_time else predicted
+            points.append((across, (predicted - measured) / unit, unit))
+            self._scatter(axes, place, *points[-1][:2])
         axes.axhline(0, color=_INK)
+        self._bars(axes, *points[0])
+        if _spans_decades(points[0][0]):
+            _logarithmic(axes, "x")
+        self._ring_outliers(axes, *points[0][:2])
 
     def _times(self, place: int) -> Floats:
         start = self._report.unseen_start if place else 0
@@ -149,16 +189,11 @@ class TargetPlots:
                 axes.plot(times[rows], near[rows], "--", color=_GREEN)
                 self.key.append(("- -", _GREEN, run.label))
 
-    def _errors_in_time(self, axes: Axes) -> None:
-        for place, (measured, predicted) in enumerate(map(self._columns, self._scores)):
-            self._scatter(axes, place, self._times(place), predicted - measured)
-        axes.axhline(0, color=_INK)
 
-
-def training(errors: list[float]) -> Plot | None:
-    if len(errors) < 2:
+def training(errors: list[float], name: str) -> Plot | None:
+    if len(errors) < 2 or min(errors) > _NO_PROGRESS * max(errors):
         return None
-    return _plot("RMS error, fitted rows", "step of training", partial(_descent, errors))
+    return _plot(f"{name} error, fitted rows", "step of training", partial(_descent, errors))
 
 
 def _descent(errors: list[float], axes: Axes) -> None:

@@ -253,3 +253,31 @@ def test_a_long_formula_is_printed_whole(phone):
     command = ["pdftotext", "-raw", "-", "-"]
     text = subprocess.run(command, input=phone.pdf(), capture_output=True, check=True).stdout
     assert "".join(report.formula.split()) in "".join(text.decode().split())
+
+
+def test_an_outlier_is_ringed_at_the_edge_and_flattens_nothing(drawn):
+    report = line(unseen_X=None, outliers=[7])
+    for score in report.scores:
+        score.targets[7] = 9999
+    for axes in drawn(report):
+        assert np.ptp(axes.get_ylim()) < 10 and axes.lines[-1].get_ydata()[0] in axes.get_ylim()
+
+
+def test_given_uncertainties_are_drawn(drawn):
+    sigma = np.linspace(0.1, 0.5, 40)
+    for axes in drawn(line(sigma=sigma)):
+        np.testing.assert_allclose(np.ptp(axes.collections[0].get_segments(), 1)[:, 1], 2 * sigma)
+
+
+def test_no_digits_are_shown_that_mean_nothing():
+    assert plots.training([5.6e-3 + 1e-14, 5.6e-3], "RMS") is None
+    assert line(parameters=[("a", 2.0, 1 / 3)]).parameter_table()[1][2] == "0.3333"
+
+
+def test_a_neuron_of_several_converters_has_one_panel():
+    net = ng.Network()
+    x = net.input("x")
+    with net.group("h", "neuron"):
+        bump = np.sqrt(x) * np.exp(x)
+    net.output("y", bump)
+    assert report_on(net).html().count("<polyline") == 1
