@@ -185,9 +185,21 @@ def test_exported_code_keeps_its_lags(run, suffix, options):
         forget()
 
 
-def test_steps_of_an_input_count_in_the_verdict(run):
-    plant(lambda y, _, u: 0.85 * y + np.tanh(2 * u), hold=20)
-    results = fit(run, "--lags", "2", "--neurons", "2")
+def test_steps_of_an_input_count_in_the_verdict(run, monkeypatch):
+    class Screening:
+        def fit(self, X, y):
+            self.network_ = ng.from_formula("0.85*a + b", ["a", "b"])
+            self.outliers_ = np.flatnonzero(abs(self.network_.predict(X.values)[:, 0] - y) > 0.3)
+
+    monkeypatch.setattr(
+        trainers,
+        "model_trainer",
+        lambda name, columns, *_: trainers.Trainer(name, Screening, {}, columns),
+    )
+    monkeypatch.setattr(arx, "shortfall", lambda *_: None)
+    plant(lambda y, _, u: 0.85 * y + u, hold=20)
+    results = fit(run, "--lags", "1")
+    assert max(results["outlier_lines"]) > 250
     error = results["errors"]["unseen"]["rms"][0]
     assert f"on 60 unseen rows is {error:.3g}" in results["verdicts"][0]["text"]
     assert f"An input steps in {len(results['outlier_lines'])} of" in str(results["notes"])
