@@ -6,10 +6,12 @@ See Rasmussen and Williams, Gaussian Processes for Machine Learning, chapter 5.
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.linalg import lapack
 from scipy.optimize import minimize
 from scipy.spatial.distance import cdist
@@ -25,6 +27,7 @@ _TIP = 1e-30  # Under the square root, so that a bump has a derivative at its ce
 _NOISE_RANGE = (1e-13, 1e3)  # As a share of the bumps' variance. With less, rounding takes over.
 _SLOPE_RANGE = (1e-4, 1e3)  # Reciprocal widths, for standardised inputs.
 _SLOPE_DOUBT = 2.0  # The prior's standard deviation for their logarithms, about their mean.
+_CHOICES = 2.0  # The noise and the common width are set with every row in view.
 _STEPS, _SETTLED = 40, 1e-4  # For the optimiser; the second is a relative gain.
 
 
@@ -85,22 +88,23 @@ class Process:
     logs: Floats
 
     @classmethod
-    def fitted(
-        cls, rows: Rows, rough: bool, compressed: bool, start: Floats | None = None
-    ) -> Process:
-        """Return the process with the most evidence."""
+    def fitted(cls, rows: Rows, rough: bool, compressed: bool) -> Process:
+        """Start from bumps about as wide as the data, and a tenth of the variance as noise."""
         inputs = rows.widths[0]
-        if start is None:  # Bumps about as wide as the data, and a tenth of the variance as noise.
-            start = np.log([*[(2 if rough else 0.7) / math.sqrt(inputs)] * inputs, 0.1])
+        start = np.log([*[(2 if rough else 0.7) / math.sqrt(inputs)] * inputs, 0.1])
+        return cls(rows, rough, compressed, start).tuned()
+
+    def tuned(self, noise_range: Sequence[float] = _NOISE_RANGE) -> Process:
+        """Return the process with the most evidence that can be reached from this one."""
         result = minimize(
-            lambda logs: cls(rows, rough, compressed, logs).cost,
-            start,
+            lambda logs: replace(self, logs=logs).cost,
+            self.logs,
             jac=True,
             method="L-BFGS-B",
-            bounds=np.log([*[_SLOPE_RANGE] * inputs, _NOISE_RANGE]),
+            bounds=np.log([*[_SLOPE_RANGE] * self.rows.widths[0], noise_range]),
             options={"maxfun": _STEPS, "ftol": _SETTLED},
         )
-        return cls(rows, rough, compressed, result.x)
+        return replace(self, logs=result.x)
 
     def places(self, rows: Rows) -> Floats:
         """Return the inputs in units of the widths."""
@@ -170,20 +174,32 @@ class Process:
         inverse, outer, *_ = self._solution
         return self.rows.Y[:, 0] - outer / inverse.diagonal(), self.variance / inverse.diagonal()
 
+    def _unseen(self, held: NDArray[np.bool_]) -> Floats:
+        """Return the errors on a fold, with the inputs' widths tuned afresh without it.
+
+        Among many inputs, some will suit any rows by chance. So the tuning starts from equal widths.
+        """
+        logs, inputs = self.logs, self.rows.widths[0]
+        if inputs > 1 and not held.all():
+            even = np.append([np.log(np.mean(np.exp(2 * logs[:-1]))) / 2] * inputs, logs[-1])
+            twin = replace(self, rows=self.rows.take(~held), logs=even)
+            logs = twin.tuned(np.exp(logs[[-1, -1]])).logs
+        inverse, outer, *_ = replace(self, logs=logs)._solution
+        if self.rows.independent:
+            return np.asarray(-outer[held] / inverse.diagonal()[held])
+        return np.asarray(-np.linalg.lstsq(inverse[held][:, held], outer[held])[0])
+
     def stage(self) -> Stage:
-        (inverse, outer, *_), rows = self._solution, self.rows
-        unseen = self.left_out()[0] - rows.Y[:, 0]
-        for fold in () if rows.independent else np.unique(rows.folds):
-            held = rows.folds == fold
-            unseen[held] = -np.linalg.lstsq(inverse[held][:, held], outer[held])[0]
+        outer, rows = self._solution[1], self.rows
+        unseen = np.empty(len(outer))
+        for fold in np.unique(rows.folds):
+            unseen[rows.folds == fold] = self._unseen(rows.folds == fold)
         errors = (self._bumps(rows)[0] + 1) @ outer - rows.Y[:, 0]
         slopes = tuple(np.exp(self.logs[:-1]).tolist())
         centres = self.places(rows).tolist()
         kinds = [RowBump(slopes, tuple(at), self.rough, self.compressed) for at in centres]
         model = Mixture.of(np.append(np.zeros(len(slopes)), outer.sum()), kinds, outer)
-        # As the widths near the rows in number, they can suit any held-out row.
-        choices = len(self.logs) * len(outer) / max(len(outer) - len(slopes), 1)
-        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], choices)
+        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], _CHOICES)
 
 
 def bumps(rows: Rows) -> Stage:
@@ -192,5 +208,6 @@ def bumps(rows: Rows) -> Stage:
     rough = min((Process.fitted(rows, True, c) for c in scales), key=lambda p: p.cost[0])
     # The evidence for smooth bumps has several peaks, so start both afresh and from the rough ones.
     near = rough.logs - np.append(np.full(rows.widths[0], math.log(2)), 0)
-    smooth = [Process.fitted(rows, False, rough.compressed, start) for start in (None, near)]
-    return min(*smooth, rough, key=lambda process: process.cost[0]).stage()
+    smooth = replace(rough, rough=False, logs=near).tuned()
+    fresh = Process.fitted(rows, False, rough.compressed)
+    return min(fresh, smooth, rough, key=lambda process: process.cost[0]).stage()

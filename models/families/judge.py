@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from ..growth.stages import EXACT, Stage
 from ..topologies.pieces import Floats
 
 _LENGTH = 0.01  # A formula e times as long must have this much less squared error.
+_BULK, _SHORT = 0.2, 100  # The same for a weight to each row, in a table of at least so many.
 _SIGNIFICANT = 0.95
 
 
@@ -20,14 +20,14 @@ def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
     """Return a score for each stage and target, on the rows that all held out. Less is better.
 
     It is the logarithm of the mean squared error, with Akaike's price for each choice that saw
-    those rows, and a small one for length.
+    those rows, and one for length.
     """
     common = np.where(np.isnan(sum(stage.unseen for stage in stages)), np.nan, 1.0)
     squares = np.array([rows.squares(stage.unseen * common) for stage in stages])
-    prices = [
-        2 * stage.choices / len(rows.X) + _LENGTH * math.log1p(stage.model.size) for stage in stages
-    ]
-    return np.asarray(np.log(squares.clip(min=EXACT**2)) + np.array(prices)[:, None])
+    choices, sizes = np.array([(stage.choices, stage.model.size) for stage in stages]).T
+    prices = 2 * choices / len(rows.X) + _LENGTH * np.log1p(sizes)
+    prices += _BULK * sizes / max(rows.Y.size, _SHORT)
+    return np.asarray(np.log(squares.clip(min=EXACT**2)) + prices[:, None])
 
 
 def best(stages: Sequence[Stage], rows: Rows) -> Stage:
