@@ -127,12 +127,15 @@ class HRBFRegressor(NetworkRegressor):
         For 0 that is the linear model, unless the constant one was chosen.
         """
         check_is_fitted(self, "network_")
-        pairs = sorted(zip(self.sizes_, self._models, strict=True), key=lambda pair: pair[0].chosen)
-        models = {size.neurons: model for size, model in pairs}
-        if neurons not in models:
-            known = ", ".join(map(str, sorted(models)))
+        sizes = sorted(enumerate(self.sizes_), key=lambda pair: pair[1].chosen)
+        places = {size.neurons: place for place, size in sizes}
+        if neurons not in places:
+            known = ", ".join(map(str, sorted(places)))
             raise ValueError(f"no model has {neurons!r} neurons; choose from {known}")
-        return self._in_user_units(self._core(models[neurons]))
+        net = self._in_user_units(self._core(self._models[places[neurons]]))
+        if self._bars:
+            ng.record_covariance(net, **self._bars[places[neurons]])
+        return net
 
     @property
     def _screens(self) -> bool:

@@ -20,7 +20,7 @@ from ..growth.linear import constant
 from ..growth.stages import Snapshot
 from ..topologies.pieces import Floats, generator, numbered, require_counts
 from ..topologies.scaling import in_user_units
-from .error_bars import record_error_bars
+from .error_bars import error_bars
 from .measurements import Measurements
 from .screening import screened
 
@@ -35,6 +35,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
     callback: Callable[[Any], object] | None
     notes_: list[str]
     _output_names: list[str]
+    _bars: list[dict[str, Any]]  # For each size. An interrupted fit has none.
     _drops_constants = True  # Whether the search is spared the columns that never change.
     _unit = "neuron"  # What grows, as `stop_reason_` calls it.
 
@@ -82,8 +83,12 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
                 for k in data.logged
             ]
             self.network_ = self._in_user_units(self._keep(snapshot))
+            table, self._bars = self._table, []
+            self._table = table._replace(rows=table.rows.take(slice(0)))  # A pickle gets no rows.
         with ng.one_blas_thread(), np.errstate(all="ignore"):
-            record_error_bars(self.network_, self._table, snapshot)
+            self._bars = error_bars(table, snapshot)
+        place = [stage is snapshot.chosen for stage in snapshot.table].index(True)
+        ng.record_covariance(self.network_, **self._bars[place])
         return self
 
     def _begin(self, data: Measurements) -> Snapshot:

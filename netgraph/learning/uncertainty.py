@@ -67,6 +67,7 @@ def record_covariance(
     relative: ArrayLike = False,
     freedom: float | None = None,
     gaps: Mapping[str, ArrayLike] | None = None,
+    usual_gap: ArrayLike = 0.0,
 ) -> None:
     """Record what `predict_std` and `interval` need, from a covariance found some other way.
 
@@ -88,9 +89,11 @@ def record_covariance(
     freedom : float, optional
         The degrees of freedom of Student's t. By default the errors are normal.
     gaps : dict, optional
-        Adds a Gaussian process's doubt: ``points`` (rows, inputs) that were fitted, reciprocal
+        Adds a Gaussian process's doubt: ``points`` (rows, inputs) among the data, reciprocal
         widths ``slopes`` (outputs, inputs), and for each output the prior's standard deviation
         ``spread`` and the noise's variance over its square, ``blur``.
+    usual_gap : float, or one for each output
+        The part of that doubt that `noise` already covers. Only the excess is added.
 
     Examples
     --------
@@ -106,7 +109,7 @@ def record_covariance(
     triangle = np.transpose(
         np.linalg.qr(matrix.T, mode="r")
     )  # The same F·Fᵀ from half the numbers.
-    by_output = {"noise": noise, "scale": scale, "relative": relative}
+    by_output = {"noise": noise, "scale": scale, "relative": relative, "usual_gap": usual_gap}
     record: dict[str, Any] = {
         "digest": _digest(net),
         "weights": keys,
@@ -166,6 +169,7 @@ class _Record:
     relative: Any
     freedom: float | None
     gaps: Gaps | None
+    usual_gap: Floats
 
     @classmethod
     def of(cls, net: Network) -> _Record:
@@ -193,9 +197,8 @@ class _Record:
             factor[places[key], : len(row)] = row
         if not np.isfinite(factor).all():
             raise ValueError("'factor' must hold finite numbers")
-        levels = {
-            n: np.array(field(record, n, list), float) for n in ("noise", "scale", "relative")
-        }
+        names = "noise", "scale", "relative", "usual_gap"
+        levels = {name: np.array(field(record, name, list), float) for name in names}
         for name, values in levels.items():
             if values.shape != (len(net.outputs),) or not ((values >= 0) & (values < np.inf)).all():
                 raise ValueError(f"{name!r} must have a finite value, 0 or more, for each output")
@@ -204,7 +207,8 @@ class _Record:
             raise ValueError(f"'freedom' must be a positive number, not {freedom}")
         ends = len(net.inputs), len(net.outputs)
         gaps = Gaps.parse(record["gaps"], *ends) if "gaps" in record else None
-        return cls(factor, levels["noise"], levels["scale"], levels["relative"] > 0, freedom, gaps)
+        noise, scale, relative, usual_gap = levels.values()
+        return cls(factor, noise, scale, relative > 0, freedom, gaps, usual_gap)
 
     @np.errstate(all="ignore")
     def spread(self, net: Network, examples: Examples) -> tuple[Floats, Floats]:
@@ -215,7 +219,8 @@ class _Record:
             J = J / np.where(self.relative & (outputs[rows] != 0), outputs[rows], 1.0)[..., None]
             doubt[rows] = np.linalg.norm(np.tensordot(J, self.factor, 1), axis=2)
         if self.gaps is not None:
-            doubt = np.hypot(doubt, self.gaps.doubt(np.asarray(examples.X, float)))
+            gap = np.maximum(self.gaps.doubt(np.asarray(examples.X, float)), self.usual_gap)
+            doubt = np.hypot(doubt, np.sqrt(gap - self.usual_gap) * np.sqrt(gap + self.usual_gap))
         spread = self.scale * np.hypot(doubt, self.noise)
         return outputs, np.where(np.isnan(outputs), np.nan, spread)
 

@@ -1,7 +1,10 @@
 """The regressors' error bars hold new measurements, widen away from the data, and can be saved."""
 
+import pickle
+
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 import netgraph as ng
 from netgraph_models import HRBFRegressor, SigmaPiRegressor
@@ -59,3 +62,28 @@ def test_the_bars_do_not_shrink_to_nothing_at_fitted_rows():
     random = np.random.default_rng(0)
     X, y = random.random((60, 40)), random.normal(size=60)
     assert HRBFRegressor().fit(X, y).predict(X, return_std=True)[1].min() > 0.5
+
+
+@pytest.mark.parametrize("model", [HRBFRegressor(max_neurons=6), SigmaPiRegressor(3)])
+@pytest.mark.parametrize("rows", [7, 60, 700])
+def test_no_row_is_kept_for_the_bars(model, rows):
+    X, y = sample(rows, 0)
+    model.fit(X.repeat(2, axis=0), y.repeat(2) + np.tile([0, 0.01], rows))
+    points = model.network_.metadata["uncertainty"]["gaps"]["points"]
+    assert cdist(points, X).min() > 1e-4
+    assert len(pickle.loads(pickle.dumps(model))._table.rows.X) == 0
+
+
+def test_the_bars_widen_in_a_hole_between_the_rows():
+    random = np.random.default_rng(0)
+    x = random.uniform(2, 6, (500, 1)) * random.choice([-1, 1], (500, 1))
+    model = HRBFRegressor().fit(x, np.sin(2 * x[:, 0]) + random.normal(0, 0.05, 500))
+    among, hole = model.predict([[4.0], [0.0]], return_std=True)[1]
+    assert model.family_ == "neurons" and hole > 3 * among
+
+
+def test_each_size_has_bars_of_its_own():
+    model, (X, y) = HRBFRegressor().fit(*sample(300, 0)), sample(1000, 99)
+    for size in model.sizes_[1:]:
+        low, high = ng.interval(model.network_of_size(size.neurons), X, 0.9)
+        assert 0.82 < np.mean((low[:, 0] <= y) & (y <= high[:, 0])) < 0.96
