@@ -7,10 +7,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import orth
 from scipy.spatial import KDTree
 from scipy.special import stdtrit
+from sklearn.preprocessing import PolynomialFeatures
 
 from ..families.bumps import Process
+from ..growth.stages import EXACT
 from ..topologies.pieces import Floats
 from ..topologies.scaling import Scaling
 from .measurements import Counts, Measurements, Table
@@ -25,6 +28,7 @@ _FALSE_ALARM = 1e-3  # The chance of one in a small table, whose noise is poorly
 _NOTICEABLE = 0.1  # Of the target's spread. Without noise, far smaller errors stand out too.
 _NEIGHBOURS, _ALONE = 6, 3.0  # An outlier's error is so many times that of all but one of them.
 _MOST_OUTLIERS = 0.1  # A share of the rows. More are a feature of the data.
+_RUNS_A_LEVEL = 3  # In a designed experiment, each input has so few levels.
 _LOOKS = 3  # After the first. One outlier can hide another.
 _WIDE = 3.0  # Largest over least. Over less, a logarithm is nearly a straight line.
 _LOG_CHOICES = 4.0  # The price of the logarithm, so that the plain target wins a near tie.
@@ -115,7 +119,34 @@ def _without_outliers(y: Floats, weights: Floats, table: Table, order: Counts) -
         odd = _standing_out(look, table.point, gross)
         odd &= abs(look.errors) > _SURPRISE * np.sqrt(look.doubt)
     odd &= ~look.kept
+    if not odd.any():
+        row, noise = _off_the_surface(y, weights, table.rows.X[table.point])
+        odd[row] = noise < math.inf
+        if odd.any():  # The surface has a say only if it suits the others as well as the process.
+            look = _Look.at(y, weights, ~odd, table, order)
+            return look if noise < np.mean((look.errors[~odd] * look.spread) ** 2) else first
     return _Look.at(y, weights, ~odd, table, order) if odd.any() else first
+
+
+def _off_the_surface(y: Floats, weights: Floats, X: Floats) -> tuple[int, float]:
+    """Return the run of a designed experiment that a quadratic through the others misses grossly.
+
+    Also return the variance of the others about it, or infinity if no run stands out. A design has
+    too few settings for the process to vouch for any, while this test is exact.
+    """
+    count, roots = len(y), np.sqrt(weights / weights.mean())
+    is_design = all(_RUNS_A_LEVEL * len(np.unique(column)) <= count for column in X.T)
+    if not is_design or not math.comb(X.shape[1], 2) < count <= _ROWS:
+        return 0, math.inf
+    basis = orth(PolynomialFeatures(2).fit_transform(X) * roots[:, None], EXACT)
+    values = (y - y.mean()) * roots
+    errors, rest = values - basis @ (basis.T @ values), 1 - np.sum(basis**2, axis=1)
+    shares = np.where(rest > EXACT, errors**2 / rest, 0)
+    row, freedom = int(shares.argmax()), count - basis.shape[1] - 1
+    noise = (errors @ errors - shares[row]) / max(freedom, 1)
+    bar = max(_GROSS, -stdtrit(freedom, _FALSE_ALARM / count))
+    is_gross = shares[row] > max(bar**2 * noise, _NOTICEABLE**2 * y.var() * rest[row])
+    return row, noise if is_gross and freedom > 0 else math.inf
 
 
 def _standing_out(look: _Look, point: Counts, bar: float) -> Marks:

@@ -27,7 +27,7 @@ _TIP = 1e-30  # Under the square root, so that a bump has a derivative at its ce
 _NOISE_RANGE = (1e-13, 1e3)  # As a share of the bumps' variance. With less, rounding takes over.
 _SLOPE_RANGE = (1e-4, 1e3)  # Reciprocal widths, for standardised inputs.
 _SLOPE_DOUBT = 2.0  # The prior's standard deviation for their logarithms, about their mean.
-_CHOICES = 2.0  # The noise and the common width are set with every row in view.
+_ROWS_A_WIDTH = 30  # With fewer, some of the inputs will suit the held-out rows by chance.
 _STEPS, _SETTLED = 40, 1e-4  # For the optimiser; the second is a relative gain.
 
 
@@ -174,32 +174,30 @@ class Process:
         inverse, outer, *_ = self._solution
         return self.rows.Y[:, 0] - outer / inverse.diagonal(), self.variance / inverse.diagonal()
 
-    def _unseen(self, held: NDArray[np.bool_]) -> Floats:
-        """Return the errors on a fold, with the inputs' widths tuned afresh without it.
-
-        Among many inputs, some will suit any rows by chance. So the tuning starts from equal widths.
-        """
-        logs, inputs = self.logs, self.rows.widths[0]
-        if inputs > 1 and not held.all():
-            even = np.append([np.log(np.mean(np.exp(2 * logs[:-1]))) / 2] * inputs, logs[-1])
+    def _unseen(self, held: NDArray[np.bool_], afresh: bool) -> Floats:
+        """Return the errors on a fold, with the widths tuned without it if `afresh`."""
+        process, logs = self, self.logs
+        if afresh and not held.all():  # From equal widths, to forget which inputs seemed to matter.
+            even = np.append(0 * logs[:-1] + np.log(np.mean(np.exp(2 * logs[:-1]))) / 2, logs[-1])
             twin = replace(self, rows=self.rows.take(~held), logs=even)
-            logs = twin.tuned(np.exp(logs[[-1, -1]])).logs
-        inverse, outer, *_ = replace(self, logs=logs)._solution
+            process = replace(self, logs=twin.tuned(np.exp(logs[[-1, -1]])).logs)
+        inverse, outer, *_ = process._solution
         if self.rows.independent:
             return np.asarray(-outer[held] / inverse.diagonal()[held])
         return np.asarray(-np.linalg.lstsq(inverse[held][:, held], outer[held])[0])
 
     def stage(self) -> Stage:
         outer, rows = self._solution[1], self.rows
-        unseen = np.empty(len(outer))
+        unseen, afresh = np.empty(len(outer)), len(outer) < _ROWS_A_WIDTH * (rows.widths[0] - 1)
         for fold in np.unique(rows.folds):
-            unseen[rows.folds == fold] = self._unseen(rows.folds == fold)
+            unseen[rows.folds == fold] = self._unseen(rows.folds == fold, afresh)
         errors = (self._bumps(rows)[0] + 1) @ outer - rows.Y[:, 0]
         slopes = tuple(np.exp(self.logs[:-1]).tolist())
         centres = self.places(rows).tolist()
         kinds = [RowBump(slopes, tuple(at), self.rough, self.compressed) for at in centres]
         model = Mixture.of(np.append(np.zeros(len(slopes)), outer.sum()), kinds, outer)
-        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], _CHOICES)
+        choices = 2 if afresh else len(self.logs)  # The noise and the kind of bump saw every row.
+        return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], choices)
 
 
 def bumps(rows: Rows) -> Stage:

@@ -20,6 +20,7 @@ from .quadratic import quadratic
 _SAMPLE = 10_000  # Rows × targets. The contest sees no more, which bounds its time and memory.
 _MOST_BUMPS = 400  # For one target. Their fit costs this cubed.
 _MOST_CENTRES = 4_000  # Bumps × inputs: the numbers in their formula.
+_LONGEST = 1.5  # Weights to a row.
 _FEW_ROWS = 50  # With fewer, no trial could show that neurons beat bumps.
 _PLENTY = 100  # Rows: held out, to measure an error; and for each weight, to need no decay.
 _SMALL = 150  # Weights. So few neurons owe much to where they start, and are cheap to grow again.
@@ -85,6 +86,9 @@ class _Field:
             yield self.snapshot(1.0)
             return
 
+        if has_bumps:  # Longer formulas of neurons are the dearest to grow, and lose to the bumps.
+            limits = limits._replace(weights=min(limits.weights, int(_LONGEST * rows.Y.size)))
+
         # The first run stays in this process, and reports as it goes.
         recipe, *others = recipes(kinds, random)
         for stage in recipe.grow(rows, limits):
@@ -92,13 +96,15 @@ class _Field:
             progress = 0.4 * max(len(s.model.weights) for s in self.run) / limits.weights
             yield self.snapshot(progress)._replace(latest=stage)
         if not self.is_over:
-            # Wide neurons see a fast ripple as noise. Only then do narrow ones get a run.
-            if inputs > 1 and self.snapshot(0.0).chosen.neurons:
+            # Wide neurons see a fast ripple as noise. Narrow ones, or else bumps, find it.
+            if has_bumps or (inputs > 1 and self.snapshot(0.0).chosen.neurons):
                 others.pop()
-            recipe = self._best_recipe(recipe, others, jobs)
+            recipe = self._best_recipe(recipe, others, limits, jobs)
             self.fixed += late
             if self._neurons_lead and most_promising(self.run).model.size < _SMALL:
-                recipe = self._best_recipe(recipe, [recipe._replace(seed=recipe.seed + 1)], jobs)
+                recipe = self._best_recipe(
+                    recipe, [recipe._replace(seed=recipe.seed + 1)], limits, jobs
+                )
             yield self.snapshot(0.6)
         if self._neurons_lead:
             for number, run in enumerate(trials(self.run, recipe, rows, limits), 1):
@@ -115,11 +121,11 @@ class _Field:
     def _neurons_lead(self) -> bool:
         return any(stage.family == "neurons" for stage in self._winners())
 
-    def _best_recipe(self, recipe: Recipe, others: Sequence[Recipe], jobs: int | None) -> Recipe:
+    def _best_recipe(
+        self, recipe: Recipe, others: Sequence[Recipe], limits: Limits, jobs: int | None
+    ) -> Recipe:
         """Let other recipes challenge the run. Keep the best run, and return its recipe."""
-        runs = Parallel(jobs)(
-            delayed(challenge)(r, self.rows, self.limits, self.run) for r in others
-        )
+        runs = Parallel(jobs)(delayed(challenge)(r, self.rows, limits, self.run) for r in others)
         for other, run in zip(others, runs, strict=True):
             if run and (not self.run or self._rank(run) < self._rank(self.run)):
                 recipe, self.run = other, run

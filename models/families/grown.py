@@ -20,7 +20,6 @@ _SMOOTH = (Ridge(ng.Gaussian, compressed=True), Bump(compressed=True))
 _FAIR_START = 0.4  # The share of the weights that a later run may use before it has to lead.
 _MOST_CREDIT = 0.5  # A fifth more rows is not believed to do more than halve the error.
 _SPARE = 4  # Neurons beyond the run's best size, for a trial whose first ones start badly.
-_LUCK = 3.0  # In choices: a run can suit the held-out rows by chance, where a closed form cannot.
 
 
 class Recipe(NamedTuple):
@@ -29,7 +28,7 @@ class Recipe(NamedTuple):
     sharp: bool = False
 
     def grow(self, rows: Rows, limits: Limits) -> Iterator[Stage]:
-        return (s._replace(choices=_LUCK) for s in grow(rows, self.kinds, limits, *self[1:]))
+        return grow(rows, self.kinds, limits, self.seed, self.sharp)
 
 
 def recipes(kinds: Sequence[Growable] | None, random: np.random.Generator) -> list[Recipe]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -86,12 +86,6 @@ class Mixture:
 
     def plus(self, kind: Kind, weights: Floats) -> Mixture:
         return replace(self, kinds=(*self.kinds, kind), weights=np.append(self.weights, weights))
-
-    def only(self, neurons: Iterable[int]) -> Mixture:
-        model = replace(self, kinds=(), weights=self.weights[self.spans[0]])
-        for neuron in neurons:
-            model = model.plus(self.kinds[neuron], self.weights[self.spans[neuron + 1]])
-        return model
 
     def add_to(self, net: ng.Network, x: Signals, compressed: Signals) -> list[ng.TNetElement]:
         """Wire the model into `net`, and return its output sums."""

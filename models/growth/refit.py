@@ -15,7 +15,7 @@ _STEPS_PER_PRIOR, _USUAL_STEPS, _MOST_STEPS = 5, 10, 40
 _POLISHING_STEPS = 5  # Each reads the whole of a long table.
 _WORTHWHILE_SHARE = 0.035  # Of the cost, gained between two updates of the prior.
 # Changes of the cost, in units of the noise's variance.
-_NEGLIGIBLE_GAIN, _IDLE_NEURON, _IDLE_WEIGHT = 0.05, 0.2, 0.01
+_NEGLIGIBLE_GAIN, _IDLE_WEIGHT = 0.05, 0.01
 
 
 class Fit:
@@ -94,29 +94,6 @@ class Fit:
                     break
                 lately = 0.0
 
-    def prune(self) -> None:
-        """Remove, one by one, the neurons whose work the others can take over."""
-        signals = self._signals(self.model)
-        products, first = signals @ signals.T, self.model.inputs + 1
-        roots = [
-            _inverted(_cholesky(products, self.decay[p] / b**2)) / b
-            for p, b in zip(self._outer, self.balance, strict=True)
-        ]
-        covariances, outer = np.array([r.T @ r for r in roots]), self.model.weights[self._outer]
-        kept = list(range(first, len(products)))
-        while kept:
-            # With the other outer weights solved again, removal raises the cost by this much.
-            rises = (outer[:, kept] ** 2 / covariances[:, kept, kept]).sum(axis=0)
-            if not 0 <= rises.min() < _IDLE_NEURON * self.noise:
-                break
-            gone = kept.pop(rises.argmin())
-            shares = covariances[:, gone] / covariances[:, gone, gone, None]
-            outer = outer - shares * outer[:, gone, None]
-            covariances = covariances - shares[:, :, None] * covariances[:, None, gone]
-        if len(kept) < len(self.model.kinds):
-            self.adopt(self.model.only(place - first for place in kept))
-            self.weigh_evidence()
-
     def tidied(self) -> Mixture:
         """Return the model, with zero for each small weight that changes next to nothing."""
         weights = self.model.weights
@@ -129,13 +106,9 @@ class Fit:
         )
         return model if rise < self.noise else self.model
 
-    def factor(self) -> Floats:
-        """Return the Cholesky factor of the cost's curvature."""
-        return _cholesky(self._curvature, self.decay)
-
     def inverse_root(self) -> Floats:
         """Return R, such that RᵀR is the inverse of the cost's curvature."""
-        return _inverted(self.factor())
+        return np.asarray(lapack.dtrtri(_cholesky(self._curvature, self.decay), lower=True)[0])
 
     def gradient(self) -> Floats:
         return self.errors @ self.J + self.decay * (self.model.weights - self.prior.centre)
@@ -234,11 +207,6 @@ def _solve(curvature: Floats, extra: Floats, right: Floats) -> Floats:
     """Solve (curvature + diag(extra)) x = right. Only the lower triangle is read."""
     solution: Floats = lapack.dpotrs(_cholesky(curvature, extra), right, lower=True)[0]
     return solution
-
-
-def _inverted(factor: Floats) -> Floats:
-    root: Floats = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    return root
 
 
 def _cholesky(curvature: Floats, extra: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""One run of growth: add the neurons that promise most, refit everything, prune, and repeat."""
+"""One run of growth: add the neurons that promise most, refit everything, and repeat."""
 
 from __future__ import annotations
 
@@ -13,7 +13,6 @@ from .neurons import Growable
 from .refit import Fit
 from .stages import Limits, Stage
 
-_LEAST_ROUNDS = 5  # Some functions show no gain until they have several neurons.
 _PATIENCE = 3  # Rounds.
 _GAIN, _SETBACK = 0.005, 0.02  # Changes of a stage's promise: a quarter and one percent of RMS.
 _FULL = 0.96  # Past this share of the weights, too little room is left to repay a refit.
@@ -25,28 +24,26 @@ def grow(
 ) -> Iterator[Stage]:
     """Yield the model after each round, until a limit is met or several rounds bring no gain."""
     fit, random = Fit.linear(rows, sharp), np.random.default_rng(seed)
-    least, idle, rounds = math.inf, 0, 0
+    least, idle = math.inf, 0
     # Someone who sets a target wants it reached, even where the estimate sees no gain.
     patience = _PATIENCE * (1 if limits.target is None else 3)
-    while idle < patience or rounds < _LEAST_ROUNDS:
-        count = 1 + max(len(fit.model.kinds), rounds) // 3
+    while idle < patience:
+        count = 1 + len(fit.model.kinds) // 3
         grown = _with_more_neurons(fit, kinds, limits, count, random)
         if grown is fit.model:
             return
         fit.rebalance()
         fit.adopt(grown)
         fit.refit(limits.iterations)
-        fit.prune()
         stage = Stage.reached_by(fit)
-        if stage.neurons:
-            yield stage
-            if limits.met_by(stage):
-                return
+        yield stage
+        if limits.met_by(stage):
+            return
         if stage.promise < least - _GAIN:
             idle = 0
         else:  # Rounds grow ever dearer, so one that makes things clearly worse counts twice.
             idle += 2 if stage.promise > least + _SETBACK else 1
-        least, rounds = min(least, stage.promise), rounds + 1
+        least = min(least, stage.promise)
         if len(grown.weights) > _FULL * limits.weights:
             return
 

@@ -9,6 +9,9 @@ from scipy.stats import linregress
 
 import netgraph as ng
 from netgraph_models import HRBFRegressor, SigmaPiRegressor
+from netgraph_models.families.judge import best
+from netgraph_models.growth.mixture import Mixture, Rows
+from netgraph_models.growth.stages import Stage
 
 BOTH = pytest.mark.parametrize("regressor", [HRBFRegressor, SigmaPiRegressor])
 
@@ -199,3 +202,52 @@ def test_each_target_gets_its_own_family(random):
     model = HRBFRegressor().fit(x[:, None], Y)
     assert model.family_ == "bumps, line"
     assert next(size.neurons for size in model.sizes_ if size.chosen) == 30
+
+
+@pytest.mark.parametrize(("rows", "inputs"), [(30, 10), (20, 5)])
+def test_bumps_do_not_win_on_noise(rows, inputs):
+    for random in map(np.random.default_rng, range(30)):
+        X, y = random.uniform(-1, 1, (rows, inputs)), random.normal(size=rows)
+        assert HRBFRegressor().fit(X, y).family_ != "bumps"
+
+
+def test_the_estimate_allows_for_widths_that_were_tuned():
+    ratios = []
+    for random in map(np.random.default_rng, range(10)):
+        X = random.uniform(-1, 1, (1030, 10))
+        y = np.sin(3 * X[:, 0]) + random.normal(0, 0.1, 1030)
+        model = HRBFRegressor().fit(X[:30], y[:30])
+        ratios.append(estimate(model) / rms(model.predict(X[30:]) - y[30:]))
+    assert 0.8 < np.median(ratios) < 1.4
+
+
+@pytest.mark.parametrize("run", [0, 5, 9, 17])
+def test_an_outlier_in_a_composite_design_is_named(run, random):
+    star = 1.682 * np.vstack([np.eye(3), -np.eye(3), np.zeros((6, 3))])
+    X = np.vstack([[*itertools.product([-1, 1], repeat=3)], star])
+    a, b, c = X.T
+    y = 3 * a - 2 * b + c + 2 * a * a - c * c + 2 * a * b + random.normal(0, 0.3, 20)
+    assert not len(HRBFRegressor().fit(X, y).outliers_)
+    y[run] += 6
+    assert HRBFRegressor().fit(X, y).outliers_.tolist() == [run]
+
+
+def test_a_noisy_kink_gets_a_short_formula():
+    errors, sizes = [], []
+    for random in map(np.random.default_rng, range(5)):
+        X = random.uniform(-1, 1, (1070, 2))
+        truth = abs(X[:, 0]) + X[:, 1] / 2
+        model = HRBFRegressor().fit(X[:70], truth[:70] + random.normal(0, 0.05, 70))
+        errors.append(rms(model.predict(X[70:]) - truth[70:]))
+        sizes.append(len(model.network_.weights))
+    assert np.median(errors) < 0.025 and np.median(sizes) < 20
+
+
+@pytest.mark.parametrize(("excess", "winner"), [(1.09, 11), (1.2, 100)])
+def test_a_short_formula_wins_a_near_tie(excess, winner, random):
+    rows = Rows.of(random.random((99, 1)), random.normal(size=(99, 1)))
+    stages = [
+        Stage.of("", Mixture(1, 1, (), np.ones(size)), rows, rows.Y, factor * rows.Y)
+        for size, factor in [(100, 1), (11, excess)]
+    ]
+    assert best(stages, rows).model.size == winner

@@ -15,7 +15,6 @@ from netgraph_models import HRBFRegressor
 from netgraph_models.growth import cascade
 from netgraph_models.growth.mixture import Bench, Mixture, Rows
 from netgraph_models.growth.neurons import Bump, Ridge
-from netgraph_models.growth.refit import Fit
 
 
 @pytest.fixture
@@ -172,17 +171,6 @@ def test_the_jacobian_of_a_mixture_matches_differences(random):
     ahead, behind = (bench.errors(model.at(model.weights + m), rows) for m in (move, -move))
     expected = (ahead - behind).ravel() / 2
     np.testing.assert_allclose(bench.jacobian(model, rows) @ move, expected, atol=1e-13)
-
-
-def test_pruning_keeps_one_of_two_twins_and_no_idle_neuron(random):
-    X = random.normal(size=(100, 1))
-    fit = Fit.linear(Rows.of(X, 0.3 * np.tanh(3 * X) + random.normal(0, 0.03, X.shape)))
-    model = fit.model
-    for inner in ([3, 0], [0.1, 30], [3, 0]):
-        model = model.plus(Ridge(ng.Tanh), [*inner, 0])
-    fit.adopt(model)
-    fit.prune()
-    assert [inner.tolist() for _, inner, _ in fit.model.neurons()] == [[3, 0]]
 
 
 # The paper's rule
