@@ -64,7 +64,7 @@ def error_bars(table: Table, snapshot: Snapshot) -> list[dict[str, Any]]:
             process = fitted(place)
             doubt, prior = doubts(place, has_bumps), process.variance
             if has_bumps:
-                noise[column] = max(np.mean(stage.errors[:, place] ** 2), process.noise)
+                noise[column] = np.mean(stage.errors[:, place] ** 2).clip(min=process.noise)
             else:  # Among the data, the process's doubt says little about another model's errors.
                 usual[column] = np.quantile(doubt, _LEVEL)
                 prior = min(prior, noise[column] / usual[column])

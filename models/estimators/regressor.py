@@ -21,7 +21,7 @@ from ..growth.stages import Snapshot
 from ..topologies.pieces import Floats, generator, numbered, require_counts
 from ..topologies.scaling import in_user_units
 from .error_bars import error_bars
-from .measurements import Measurements
+from .measurements import Measurements, Table
 from .screening import screened
 
 
@@ -35,6 +35,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
     callback: Callable[[Any], object] | None
     notes_: list[str]
     _output_names: list[str]
+    _table: Table
     _bars: list[dict[str, Any]]  # For each size. An interrupted fit has none.
     _drops_constants = True  # Whether the search is spared the columns that never change.
     _unit = "neuron"  # What grows, as `stop_reason_` calls it.

@@ -180,7 +180,7 @@ class Process:
         if afresh and not held.all():  # From equal widths, to forget which inputs seemed to matter.
             even = np.append(0 * logs[:-1] + np.log(np.mean(np.exp(2 * logs[:-1]))) / 2, logs[-1])
             twin = replace(self, rows=self.rows.take(~held), logs=even)
-            process = replace(self, logs=twin.tuned(np.exp(logs[[-1, -1]])).logs)
+            process = replace(self, logs=twin.tuned([math.exp(logs[-1])] * 2).logs)
         inverse, outer, *_ = process._solution
         if self.rows.independent:
             return np.asarray(-outer[held] / inverse.diagonal()[held])
