@@ -196,7 +196,7 @@ class Process:
         centres = self.places(rows).tolist()
         kinds = [RowBump(slopes, tuple(at), self.rough, self.compressed) for at in centres]
         model = Mixture.of(np.append(np.zeros(len(slopes)), outer.sum()), kinds, outer)
-        choices = 2 if afresh else len(self.logs)  # The noise and the kind of bump saw every row.
+        choices = 3 if afresh else len(self.logs)  # Noise, kind and scale still saw every row.
         return Stage.of("bumps", model, rows, errors[:, None], unseen[:, None], choices)
 
 

@@ -23,7 +23,6 @@ _MOST_CENTRES = 4_000  # Bumps × inputs: the numbers in their formula.
 _LONGEST = 1.5  # Weights to a row.
 _FEW_ROWS = 50  # With fewer, no trial could show that neurons beat bumps.
 _PLENTY = 100  # Rows: held out, to measure an error; and for each weight, to need no decay.
-_SMALL = 150  # Weights. So few neurons owe much to where they start, and are cheap to grow again.
 _ENOUGH = 1 / 3  # The share of a short table that will do instead.
 _SURE = 2.0  # Standard errors.
 _NEARLY_FULL = 0.9  # A share of the weights.
@@ -79,7 +78,8 @@ class _Field:
         if not kinds:
             terms = [quadratic(target, room // outputs) or constant(target) for target in targets]
             late.append(joined(terms, rows))
-        if has_bumps and not late[0].is_exact:
+        # A column with two levels supports no curvature.
+        if has_bumps and not late[0].is_exact and max(len({*x}) for x in rows.X.T) > 2:
             late.append(joined([bumps(target) for target in targets], rows))
         if any(map(limits.met_by, late)) or (has_bumps and count < _FEW_ROWS):
             self.fixed += late
@@ -99,12 +99,11 @@ class _Field:
             # Wide neurons see a fast ripple as noise. Narrow ones, or else bumps, find it.
             if has_bumps or (inputs > 1 and self.snapshot(0.0).chosen.neurons):
                 others.pop()
-            recipe = self._best_recipe(recipe, others, limits, jobs)
+            runs = Parallel(jobs)(delayed(challenge)(r, rows, limits, self.run) for r in others)
+            for other, run in zip(others, runs, strict=True):
+                if run and (not self.run or self._rank(run) < self._rank(self.run)):
+                    recipe, self.run = other, run
             self.fixed += late
-            if self._neurons_lead and most_promising(self.run).model.size < _SMALL:
-                recipe = self._best_recipe(
-                    recipe, [recipe._replace(seed=recipe.seed + 1)], limits, jobs
-                )
             yield self.snapshot(0.6)
         if self._neurons_lead:
             for number, run in enumerate(trials(self.run, recipe, rows, limits), 1):
@@ -120,16 +119,6 @@ class _Field:
     @property
     def _neurons_lead(self) -> bool:
         return any(stage.family == "neurons" for stage in self._winners())
-
-    def _best_recipe(
-        self, recipe: Recipe, others: Sequence[Recipe], limits: Limits, jobs: int | None
-    ) -> Recipe:
-        """Let other recipes challenge the run. Keep the best run, and return its recipe."""
-        runs = Parallel(jobs)(delayed(challenge)(r, self.rows, limits, self.run) for r in others)
-        for other, run in zip(others, runs, strict=True):
-            if run and (not self.run or self._rank(run) < self._rank(self.run)):
-                recipe, self.run = other, run
-        return recipe
 
     def _rank(self, run: Sequence[Stage]) -> tuple[bool, float]:
         """Put first the smallest run that meets the limits, and then the most promising."""

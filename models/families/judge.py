@@ -11,8 +11,8 @@ from ..growth.mixture import Mixture, Rows
 from ..growth.stages import EXACT, Stage
 from ..topologies.pieces import Floats
 
-_LENGTH = 0.01  # A formula e times as long must have this much less squared error.
-_BULK, _SHORT = 0.2, 100  # The same for a weight to each row, in a table of at least so many.
+_LENGTH = 0.2  # A formula with a weight to each row must have this much less squared error.
+_SHORT = 100  # Rows. In a shorter table, a weight costs no more than in one of so many.
 _SIGNIFICANT = 0.95
 
 
@@ -24,10 +24,9 @@ def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
     """
     common = np.where(np.isnan(sum(stage.unseen for stage in stages)), np.nan, 1.0)
     squares = np.array([rows.squares(stage.unseen * common) for stage in stages])
-    choices, sizes = np.array([(stage.choices, stage.model.size) for stage in stages]).T
-    prices = 2 * choices / len(rows.X) + _LENGTH * np.log1p(sizes)
-    prices += _BULK * sizes / max(rows.Y.size, _SHORT)
-    return np.asarray(np.log(squares.clip(min=EXACT**2)) + prices[:, None])
+    count = len(rows.X)
+    prices = [2 * s.choices / count + _LENGTH * s.model.shares / max(count, _SHORT) for s in stages]
+    return np.asarray(np.log(squares.clip(min=EXACT**2)) + prices)
 
 
 def best(stages: Sequence[Stage], rows: Rows) -> Stage:

@@ -71,6 +71,14 @@ class Mixture:
         """The number of weights that are not left out."""
         return int(np.count_nonzero(self.weights))
 
+    @cached_property
+    def shares(self) -> Floats:
+        """The same for each output. Those that use a neuron divide its inner weights."""
+        shares = np.count_nonzero(self.linear, axis=1).astype(float)
+        for _, inner, outer in self.neurons():
+            shares[outer != 0] += 1 + np.count_nonzero(inner) / max(np.count_nonzero(outer), 1)
+        return np.asarray(shares)
+
     def cost_of(self, kind: Kind) -> int:
         return len(kind.roles(self.inputs)) + self.outputs
 

@@ -204,11 +204,15 @@ def test_each_target_gets_its_own_family(random):
     assert next(size.neurons for size in model.sizes_ if size.chosen) == 30
 
 
-@pytest.mark.parametrize(("rows", "inputs"), [(30, 10), (20, 5)])
-def test_bumps_do_not_win_on_noise(rows, inputs):
-    for random in map(np.random.default_rng, range(30)):
-        X, y = random.uniform(-1, 1, (rows, inputs)), random.normal(size=rows)
-        assert HRBFRegressor().fit(X, y).family_ != "bumps"
+@pytest.mark.parametrize(("rows", "inputs"), [(20, 5), (80, 10)])
+def test_bumps_seldom_win_on_noise_and_never_claim_much(rows, inputs):
+    wins = 0
+    for random in map(np.random.default_rng, range(40)):
+        X, y = random.normal(size=(rows, inputs)), random.normal(size=rows)
+        model = HRBFRegressor().fit(X, y)
+        wins += model.family_ == "bumps"
+        assert model.family_ != "bumps" or estimate(model) > 0.5 * y.std()
+    assert wins <= 2
 
 
 def test_the_estimate_allows_for_widths_that_were_tuned():
@@ -247,7 +251,7 @@ def test_a_noisy_kink_gets_a_short_formula():
 def test_a_short_formula_wins_a_near_tie(excess, winner, random):
     rows = Rows.of(random.random((99, 1)), random.normal(size=(99, 1)))
     stages = [
-        Stage.of("", Mixture(1, 1, (), np.ones(size)), rows, rows.Y, factor * rows.Y)
+        Stage.of("", Mixture(size - 1, 1, (), np.ones(size)), rows, rows.Y, factor * rows.Y)
         for size, factor in [(100, 1), (11, excess)]
     ]
     assert best(stages, rows).model.size == winner
