@@ -13,7 +13,7 @@ from ..growth.neurons import Growable
 from ..growth.refit import polish
 from ..growth.stages import Limits, Snapshot, Stage
 from .bumps import bumps
-from .grown import Recipe, challenge, most_promising, recipes, trials
+from .grown import challenge, most_promising, recipes, trials
 from .judge import best, joined, scores, winners
 from .quadratic import quadratic
 

@@ -66,15 +66,18 @@ def trials(
         held = rows.folds == fold
         if held.all():
             return
-        trial, new = [*recipe.grow(rows.take(~held), limits)], rows.take(held)
+        rest, new = rows.take(~held), rows.take(held)
+        trial = [*recipe.grow(rest, limits)]
         for stage, errors in zip(run, unseen, strict=True):
             errors[held] = -new.Y
             if trial:
                 twin = most_promising(trial, stage.neurons if stage.neurons < top else math.inf)
-                # The twin had fewer rows. Its promise tells how much that cost it.
-                credit = math.exp(min(stage.promise - twin.promise, 0) / 2)
-                credit = max(credit, _MOST_CREDIT) if rows.independent else 1
-                errors[held] = np.nan_to_num(credit * bench.errors(twin.model, new), nan=np.inf)
+                missed, hope = bench.errors(twin.model, new), rows.squares(stage.unseen)
+                # The twin had fewer rows. The hopeful errors tell how much that cost each target,
+                # and no allowance for it may lead below them.
+                cost = hope / np.minimum(rest.squares(twin.unseen), new.squares(missed))
+                credit = np.fmin(np.sqrt(cost), 1).clip(min=_MOST_CREDIT) if rows.independent else 1
+                errors[held] = np.nan_to_num(credit * missed, nan=np.inf)
         yield [
             stage._replace(unseen=errors.copy(), unseen_misses=rows.misses(errors))
             for stage, errors in zip(run, unseen, strict=True)

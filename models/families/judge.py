@@ -25,7 +25,7 @@ def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
     common = np.where(np.isnan(sum(stage.unseen for stage in stages)), np.nan, 1.0)
     squares = np.array([rows.squares(stage.unseen * common) for stage in stages])
     count = len(rows.X)
-    prices = [2 * s.choices / count + _LENGTH * s.model.shares / max(count, _SHORT) for s in stages]
+    prices = [2 * s.choices / count + _LENGTH * s.model.sizes / max(count, _SHORT) for s in stages]
     return np.asarray(np.log(squares.clip(min=EXACT**2)) + prices)
 
 

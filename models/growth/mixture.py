@@ -72,12 +72,12 @@ class Mixture:
         return int(np.count_nonzero(self.weights))
 
     @cached_property
-    def shares(self) -> Floats:
-        """The same for each output. Those that use a neuron divide its inner weights."""
-        shares = np.count_nonzero(self.linear, axis=1).astype(float)
+    def sizes(self) -> NDArray[np.intp]:
+        """The same for each output's own formula."""
+        sizes: NDArray[np.intp] = np.count_nonzero(self.linear, axis=1)
         for _, inner, outer in self.neurons():
-            shares[outer != 0] += 1 + np.count_nonzero(inner) / max(np.count_nonzero(outer), 1)
-        return np.asarray(shares)
+            sizes[outer != 0] += 1 + np.count_nonzero(inner)
+        return sizes
 
     def cost_of(self, kind: Kind) -> int:
         return len(kind.roles(self.inputs)) + self.outputs

@@ -255,3 +255,10 @@ def test_a_short_formula_wins_a_near_tie(excess, winner, random):
         for size, factor in [(100, 1), (11, excess)]
     ]
     assert best(stages, rows).model.size == winner
+
+
+def test_a_noisy_target_gets_no_credit_from_a_clean_one():
+    for random in map(np.random.default_rng, range(6)):
+        X = random.uniform(-2, 2, (100, 2))
+        Y = np.column_stack([wave(X), X.prod(axis=1)]) + random.normal(0, [0.002, 1], X.shape)
+        assert HRBFRegressor().fit(X, Y).family_ == "bumps, quadratic"
