@@ -94,6 +94,7 @@ def test_relative_noise_is_noticed_and_can_be_fitted(fit, run):
         ((*ARRHENIUS, "--sigma", "k"), "give --relative"),
         (("--formula", "k*exp(-E/T)"), "another name, such as k0"),
         (("--formula", "k*exp(-E/T)", "--target", "k"), "another name, such as k0"),
+        (("--relative",), "is for a --formula"),
         (("--formula", "A*e^(-E/T)"), "write exp(x)"),
     ],
 )

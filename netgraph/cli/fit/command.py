@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from netgraph.cli import options as shared
 from netgraph.cli.options import option
 
-_RELATIVE = "For noise in proportion to the target, give --relative."
+_RELATIVE = "For a formula with noise in proportion to the target, give --relative."
 
 
 def fit(
@@ -36,7 +36,7 @@ def fit(
         str | None, option(metavar="COLUMN", help="The uncertainty of each row's target.")
     ] = None,
     relative: Annotated[
-        bool, option("--relative", help="The noise is in proportion to the target.")
+        bool, option("--relative", help="A formula's noise grows as its target.")
     ] = False,
     strategy: Annotated[
         str | None, option(metavar="NAME", help="refit (default) or cascade.")
@@ -128,8 +128,10 @@ def fit(
         raise ValueError("--horizon has a network of its own; it takes --neurons and --iterations")
     if sum(choice is not None for choice in (folds, holdout, test)) > 1:
         raise ValueError("give only one of --folds, --holdout and --test")
-    if sigma and relative:
-        raise ValueError("give only one of --sigma and --relative")
+    if relative and (sigma or not formula):
+        raise ValueError(
+            "--relative is for a --formula with no --sigma; the default model tries a logarithm"
+        )
     if jobs == 0:
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
@@ -163,8 +165,6 @@ def fit(
         )
     if sigma in trainer.columns.targets or group in trainer.columns.targets:
         raise ValueError(f"the column of --sigma or --group cannot be a target. {_RELATIVE}")
-    if relative and trainer.columns.targets[1:]:
-        raise ValueError("--relative weighs each row by its target, so give one --target")
     unseen = Unseen(
         folds, holdout, shared.read(test, **reading) if test else None, seed, jobs, split
     )

@@ -41,9 +41,7 @@ class Trainer:
     def fit(self, estimator: Any, X: Floats, Y: Floats, **extras: Any) -> ng.Network:
         accepted = inspect.signature(estimator.fit).parameters
         if "sample_weight" in extras.keys() - accepted.keys():
-            raise ValueError(
-                f"the model {self.title!r} takes no weights, so no --sigma or --relative"
-            )
+            raise ValueError(f"the model {self.title!r} takes no weights, so it takes no --sigma")
         inputs = pd.DataFrame(X, columns=self.columns.feature_names)
         targets = pd.DataFrame(Y, columns=self.columns.targets)
         extras = {key: values for key, values in extras.items() if key in accepted}
