@@ -87,6 +87,7 @@ def error_bars(table: Table, snapshot: Snapshot) -> list[dict[str, Any]]:
                 "noise": np.sqrt(noise) * table.y.spread,
                 "relative": np.isin(range(shape[0]), table.logged),
                 "gaps": {"points": points, "slopes": slopes, "spread": spread, "blur": blur},
+                "floors": [table.floors.get(column, 0.0) for column in range(shape[1])],
                 "usual_gap": spread * np.sqrt(usual),
             }
         )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -20,6 +20,8 @@ from ..topologies.scaling import Scaling
 Counts = NDArray[np.int64]
 
 _FEW_SETTINGS = 8  # Up to a 2³ design, a setting held out takes a term with it. Its repeats judge.
+_TIGHT = 0.02  # Of an input's spread. Readings that stray no more were taken at one setting.
+_FLOOR = 0.1  # Of the least positive value: on a logarithmic scale, a zero stands a decade below.
 
 
 class Table(NamedTuple):
@@ -36,6 +38,7 @@ class Table(NamedTuple):
     x: Scaling
     y: Scaling
     logged: tuple[int, ...]
+    floors: dict[int, float]
     compressions: dict[int, Compression]
     units: Units
     jitter: Floats
@@ -60,6 +63,8 @@ class Measurements:
         as a share of its variance.
     logged : tuple of int
         The targets whose logarithm is fitted.
+    floors : dict
+        The inputs that are used by their logarithm, each with the value at which it levels off.
     """
 
     X: Floats
@@ -71,6 +76,7 @@ class Measurements:
     kept: NDArray[np.bool_]
     noise: Floats
     logged: tuple[int, ...] = ()
+    floors: dict[int, float] = field(default_factory=dict)
 
     @classmethod
     def of(
@@ -99,6 +105,12 @@ class Measurements:
         folds[order], how = ng.folds_for(
             X[order], Y[order], FOLDS, groups=None if groups is None else labels[order], split=split
         )
+        if how == "groups" and groups is None and not decades(X):
+            bunch = ng.folds_for(X[first], Y[first], len(X), split="random")[0]
+            centres = _means(X[first], bunch, weights)
+            strays = np.std(X[first] - centres[bunch], axis=0) > _TIGHT * X[first].std(axis=0)
+            if len(centres) > _FEW_SETTINGS and not strays[np.ptp(X, axis=0) > 0].any():
+                X, how = np.where(np.ptp(X, axis=0) > 0, centres[bunch[place]], X), "repeats"
         if how == "random" and len(first) < len(X):
             how = "repeats"
         return cls(
@@ -116,16 +128,19 @@ class Measurements:
     def outliers(self) -> Counts:
         return np.flatnonzero((self.places >= 0) & ~self.kept[self.places])
 
-    def fitted_targets(self) -> Floats:
-        Y = self.Y.copy()
-        Y[:, self.logged] = np.log(Y[:, self.logged])
-        return Y
+    def only(self, rows: NDArray[np.bool_]) -> Measurements:
+        parts = {name: getattr(self, name)[rows] for name in ("X", "Y", "weights", "folds", "kept")}
+        return replace(self, **parts)
 
-    def table(self, drop_constants: bool = True) -> Table:
+    def table(self, drop_constants: bool = True, always_merge: bool = False) -> Table:
         """Merge the readings at each setting of the inputs into their mean, and standardise."""
-        X, raw, Y, weights = (
-            a[self.kept] for a in (self.X, self.Y, self.fitted_targets(), self.weights)
-        )
+        X, raw, weights = (a[self.kept] for a in (self.X, self.Y, self.weights))
+        for column, floor in self.floors.items():
+            X[:, column] = np.log(X[:, column].clip(min=floor))
+        Y = raw.copy()
+        Y[:, self.logged] = np.log(Y[:, self.logged])
+        if len(self.logged) == Y.shape[1]:
+            weights = weights_of_logarithm(weights, Y.mean(axis=1))
         folds = self.folds[self.kept]
         x, y, plain = (Scaling.of(table, weights) for table in (X, Y, raw))
         inputs, outputs = (
@@ -133,23 +148,17 @@ class Measurements:
         )
         independent = self.how in ("random", "repeats")
         first, point = _distinct(X) if independent else _distinct(X, folds)
-        if len(first) <= _FEW_SETTINGS:
+        if len(first) <= _FEW_SETTINGS and not always_merge:
             first = point = np.arange(len(X))
         totals = np.bincount(point, weights)
-
-        def means(table: Floats) -> Floats:
-            sums = np.zeros((len(first), len(outputs)))
-            np.add.at(sums, point, table[:, outputs] * weights[:, None])
-            return sums / totals[:, None]
-
         raw, seen = plain.standardise(raw), np.ascontiguousarray(x.standardise(X[first])[:, inputs])
         compressions, compressed = compress(seen) if drop_constants else ({}, seen)
         dealt = np.random.default_rng(0).permutation(len(first)) % FOLDS
         rows = Rows(
             seen,
             compressed,
-            means(y.standardise(Y)),
-            means(raw),
+            _means(y.standardise(Y)[:, outputs], point, weights),
+            _means(raw[:, outputs], point, weights),
             totals / totals.mean(),
             dealt if independent else folds[first],
             independent,
@@ -161,7 +170,37 @@ class Measurements:
             for readings, mean in [(raw, rows.plain), (y.standardise(Y), rows.Y)]
         )
         units = Units(plain.spread[outputs], scatter, Y.shape[1])
-        return Table(rows, point, inputs, outputs, x, y, self.logged, compressions, units, jitter)
+        scales = x, y, self.logged, self.floors, compressions
+        return Table(rows, point, inputs, outputs, *scales, units, jitter)
+
+
+def decades(X: Floats) -> dict[int, float]:
+    """Return a floor for each column that is twice as evenly spread in its logarithm."""
+
+    def unevenness(levels: Floats) -> float:
+        shares = (levels - levels[0]) / np.ptp(levels)
+        return float(np.mean(abs(shares - np.linspace(0, 1, len(levels)))))
+
+    floors = {}
+    for column in np.flatnonzero(X.min(axis=0) >= 0).tolist():
+        levels = np.unique(X[X[:, column] > 0, column])
+        is_wide = len(levels) > 3 and levels[0] < _FLOOR * levels[-1]
+        if is_wide and 2 * unevenness(np.log(levels)) < unevenness(levels):
+            floors[column] = float(_FLOOR * levels[0])
+    return floors
+
+
+def weights_of_logarithm(weights: Floats, logs: Floats) -> Floats:
+    """Weights of 1/σ² become (y/σ)², while counts stay. The more even reading is the right one."""
+    carried = np.log(weights) + 2 * logs
+    return np.exp(carried - carried.max()) if carried.std() < np.log(weights).std() else weights
+
+
+def _means(table: Floats, point: Counts, weights: Floats) -> Floats:
+    totals = np.bincount(point, weights)
+    sums = np.zeros((len(totals), table.shape[1]))
+    np.add.at(sums, point, table * weights[:, None])
+    return sums / totals[:, None]
 
 
 def _to_plain(

@@ -34,6 +34,9 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
     split: str | None
     callback: Callable[[Any], object] | None
     notes_: list[str]
+    outliers_: NDArray[np.int64]
+    split_: str
+    family_: str
     _output_names: list[str]
     _table: Table
     _bars: list[dict[str, Any]]  # For each size. An interrupted fit has none.
@@ -83,6 +86,11 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
                 f"The logarithm of {self._output_names[k]!r} was fitted, since it predicts better."
                 for k in data.logged
             ]
+            self.notes_ += [
+                f"The input {self._input_names[k]!r} is used by its logarithm, since that predicts "
+                f"better. Values under {floor:.3g}, such as zero, count as that."
+                for k, floor in data.floors.items()
+            ]
             self.network_ = self._in_user_units(self._keep(snapshot))
             table, self._bars = self._table, []
             self._table = table._replace(rows=table.rows.take(slice(0)))  # A pickle gets no rows.
@@ -125,7 +133,7 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
 
     def _in_user_units(self, core: ng.Network) -> ng.Network:
         table, names = self._table, (self._input_names, self._output_names)
-        return in_user_units(core, table.x, table.y, *names, table.logged)
+        return in_user_units(core, table.x, table.y, *names, table.logged, table.floors)
 
     @overload
     def predict(self, X: ArrayLike, return_std: Literal[False] = False) -> Floats: ...

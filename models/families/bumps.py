@@ -6,7 +6,6 @@ See Rasmussen and Williams, Gaussian Processes for Machine Learning, chapter 5.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -90,25 +89,33 @@ class Process:
     @classmethod
     def fitted(cls, rows: Rows, rough: bool, compressed: bool) -> Process:
         """Start from bumps about as wide as the data, and a tenth of the variance as noise."""
-        inputs = rows.widths[0]
-        start = np.log([*[(2 if rough else 0.7) / math.sqrt(inputs)] * inputs, 0.1])
+        inputs, noise = rows.widths[0], 0.1 * np.median(rows.weights)
+        start = np.log([*[(2 if rough else 0.7) / math.sqrt(inputs)] * inputs, noise])
         return cls(rows, rough, compressed, start).tuned()
 
-    def tuned(self, noise_range: Sequence[float] = _NOISE_RANGE) -> Process:
+    def tuned(self, keep_noise: bool = False) -> Process:
         """Return the process with the most evidence that can be reached from this one."""
+        usual = np.median(self.rows.weights) * np.array(_NOISE_RANGE)
+        noise_range = np.exp(self.logs[[-1, -1]]) if keep_noise else usual
+        # Bumps that miss the next level are spikes, and no gradient would lead back from there.
+        gaps = [np.diff(np.unique(x)).min(initial=np.inf) for x in self._inputs(self.rows).T]
+        most = np.clip((4 if self.rough else 2) / np.array(gaps), *_SLOPE_RANGE)
         result = minimize(
             lambda logs: replace(self, logs=logs).cost,
             self.logs,
             jac=True,
             method="L-BFGS-B",
-            bounds=np.log([*[_SLOPE_RANGE] * self.rows.widths[0], noise_range]),
+            bounds=np.log(np.vstack([[(_SLOPE_RANGE[0], q) for q in most], noise_range])),
             options={"maxfun": _STEPS, "ftol": _SETTLED},
         )
         return replace(self, logs=result.x)
 
+    def _inputs(self, rows: Rows) -> Floats:
+        return rows.compressed if self.compressed else rows.X
+
     def places(self, rows: Rows) -> Floats:
         """Return the inputs in units of the widths."""
-        return np.asarray((rows.compressed if self.compressed else rows.X) * np.exp(self.logs[:-1]))
+        return np.asarray(self._inputs(rows) * np.exp(self.logs[:-1]))
 
     def _bumps(self, rows: Rows) -> tuple[Floats, Floats]:
         """Return each bump's signal in each of `rows`, and minus its derivative by s."""
@@ -180,7 +187,7 @@ class Process:
         if afresh and not held.all():  # From equal widths, to forget which inputs seemed to matter.
             even = np.append(0 * logs[:-1] + np.log(np.mean(np.exp(2 * logs[:-1]))) / 2, logs[-1])
             twin = replace(self, rows=self.rows.take(~held), logs=even)
-            process = replace(self, logs=twin.tuned([math.exp(logs[-1])] * 2).logs)
+            process = replace(self, logs=twin.tuned(keep_noise=True).logs)
         inverse, outer, *_ = process._solution
         if self.rows.independent:
             return np.asarray(-outer[held] / inverse.diagonal()[held])

@@ -44,6 +44,15 @@ def contest(
         yield field.on_all(rows)
 
 
+def _shows_curvature(rows: Rows) -> bool:
+    """Whether some column keeps three levels, whichever setting is held out.
+
+    Two levels support no curvature, and one that rests on a centre point cannot be tested.
+    """
+    counts = [np.unique(x, return_counts=True)[1] for x in np.unique(rows.X, axis=0).T]
+    return any(len(count) - (count.min() == 1) > 2 for count in counts)
+
+
 class _Field:
     """The competitors: those with a closed form, and the sizes of the best run of growth."""
 
@@ -78,8 +87,7 @@ class _Field:
         if not kinds:
             terms = [quadratic(target, room // outputs) or constant(target) for target in targets]
             late.append(joined(terms, rows))
-        # A column with two levels supports no curvature.
-        if has_bumps and not late[0].is_exact and max(len({*x}) for x in rows.X.T) > 2:
+        if has_bumps and not late[0].is_exact and _shows_curvature(rows):
             late.append(joined([bumps(target) for target in targets], rows))
         if any(map(limits.met_by, late)) or (has_bumps and count < _FEW_ROWS):
             self.fixed += late
@@ -168,7 +176,8 @@ class _Field:
     def _snapshot(self, chosen: Stage, progress: float) -> Snapshot:
         """List the constant, the line, and one stage of each larger size."""
         run = sorted(self.run, key=lambda stage: -stage.promise)
-        larger = [stage for stage in self.fixed[2:] if stage.neurons]
+        # The centres of bumps are the user's rows, so they are kept only if they were chosen.
+        larger = [stage for stage in self.fixed[2:] if stage.neurons and stage.family != "bumps"]
         stages = [*self.fixed[:2], *larger, *run, chosen]
         sizes = {(stage.neurons, stage.family != "constant"): stage for stage in stages}
         if chosen.neurons >= self.limits.neurons:

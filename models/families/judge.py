@@ -14,6 +14,21 @@ from ..topologies.pieces import Floats
 _LENGTH = 0.2  # A formula with a weight to each row must have this much less squared error.
 _SHORT = 100  # Rows. In a shorter table, a weight costs no more than in one of so many.
 _SIGNIFICANT = 0.95
+_HEAD_START = 2.0  # The constant's, in choices: of its many rivals, one will suit noise by luck.
+
+
+def misfit(errors: Floats, weights: Floats) -> Floats:
+    """Return the logarithm of each column's weighted mean square, over the rows that are not NaN.
+
+    However precise a row is, the others predict it only so well, and its error would drown theirs.
+    So the weights are capped, at whichever of their quartiles makes the errors likeliest.
+    """
+    known, results = ~np.isnan(errors), []
+    squares, count = np.where(known, errors, 0) ** 2, known.sum(axis=0)
+    for cap in np.unique(np.quantile(weights, np.linspace(0, 1, 5))) if np.ptp(weights) else [1]:
+        capped = weights.clip(max=cap)
+        results.append(np.log(capped @ squares / count) - np.log(capped) @ known / count)
+    return np.asarray(np.min(results, axis=0).clip(min=2 * np.log(EXACT)))
 
 
 def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
@@ -23,10 +38,10 @@ def scores(stages: Sequence[Stage], rows: Rows) -> Floats:
     those rows, and one for length.
     """
     common = np.where(np.isnan(sum(stage.unseen for stage in stages)), np.nan, 1.0)
-    squares = np.array([rows.squares(stage.unseen * common) for stage in stages])
+    misfits = np.array([misfit(stage.unseen * common, rows.weights) for stage in stages])
     count = len(rows.X)
     prices = [2 * s.choices / count + _LENGTH * s.model.sizes / max(count, _SHORT) for s in stages]
-    return np.asarray(np.log(squares.clip(min=EXACT**2)) + prices)
+    return np.asarray(misfits + prices)
 
 
 def best(stages: Sequence[Stage], rows: Rows) -> Stage:
@@ -40,6 +55,7 @@ def winners(stages: Sequence[Stage], rows: Rows, sloped: bool) -> list[Stage]:
     If `sloped`, the constant wins only while it is alone.
     """
     table = scores(stages, rows)
+    table[0] -= 2 * _HEAD_START / len(rows.X)
     rest = len(rows.X) - rows.widths[0] - 1
     if len(stages) > 1 and sloped:
         table[0] = np.inf

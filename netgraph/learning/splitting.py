@@ -107,6 +107,8 @@ def _bunches(X: Floats) -> Counts:
         levels, level = np.unique(column, return_inverse=True)
         if len(levels) <= _FILLED * len(X):  # Settings that recur differ on purpose, as decades do.
             column[:] = level
+        elif levels[0] >= 0 and _APART**2 * np.median(levels) < levels[-1]:
+            column[:] = np.arcsinh(column / levels[levels > 0][0])  # Low decades are no bunch.
     tree = KDTree(X := X / (X.max(axis=0) / 2 - X.min(axis=0) / 2))
     most = min(_NEIGHBOURS, len(X) // _LEAST_UNITS)
     probes = np.random.default_rng(0).permutation(rows)[:_PROBES]

@@ -68,6 +68,7 @@ def record_covariance(
     freedom: float | None = None,
     gaps: Mapping[str, ArrayLike] | None = None,
     usual_gap: ArrayLike = 0.0,
+    floors: ArrayLike | None = None,
 ) -> None:
     """Record what `predict_std` and `interval` need, from a covariance found some other way.
 
@@ -94,6 +95,8 @@ def record_covariance(
         ``spread`` and the noise's variance over its square, ``blur``.
     usual_gap : float, or one for each output
         The part of that doubt that `noise` already covers. Only the excess is added.
+    floors : array, one for each input, optional
+        Where it is positive, `gaps` describes ln max(input, floor) in place of the input.
 
     Examples
     --------
@@ -121,6 +124,8 @@ def record_covariance(
         record[name] = values * len(net.outputs) if len(values) == 1 else values
     if gaps is not None:
         record["gaps"] = {name: np.asarray(part, float).tolist() for name, part in gaps.items()}
+    if floors is not None:
+        record["floors"] = np.asarray(floors, float).tolist()
     _Record.parse(net, record)
     net.metadata[KEY] = record
 
@@ -170,6 +175,7 @@ class _Record:
     freedom: float | None
     gaps: Gaps | None
     usual_gap: Floats
+    floors: Floats
 
     @classmethod
     def of(cls, net: Network) -> _Record:
@@ -207,8 +213,11 @@ class _Record:
             raise ValueError(f"'freedom' must be a positive number, not {freedom}")
         ends = len(net.inputs), len(net.outputs)
         gaps = Gaps.parse(record["gaps"], *ends) if "gaps" in record else None
+        floors = np.array(record.get("floors", [0] * ends[0]), float)
+        if floors.shape != ends[:1] or not np.isfinite(floors).all():
+            raise ValueError("'floors' must have a finite value for each input")
         noise, scale, relative, usual_gap = levels.values()
-        return cls(factor, noise, scale, relative > 0, freedom, gaps, usual_gap)
+        return cls(factor, noise, scale, relative > 0, freedom, gaps, usual_gap, floors)
 
     @np.errstate(all="ignore")
     def spread(self, net: Network, examples: Examples) -> tuple[Floats, Floats]:
@@ -219,7 +228,9 @@ class _Record:
             J = J / np.where(self.relative & (outputs[rows] != 0), outputs[rows], 1.0)[..., None]
             doubt[rows] = np.linalg.norm(np.tensordot(J, self.factor, 1), axis=2)
         if self.gaps is not None:
-            gap = np.maximum(self.gaps.doubt(np.asarray(examples.X, float)), self.usual_gap)
+            X = np.asarray(examples.X, float)
+            X = np.where(self.floors > 0, np.log(np.maximum(X, self.floors)), X)
+            gap = np.maximum(self.gaps.doubt(X), self.usual_gap)
             doubt = np.hypot(doubt, np.sqrt(gap - self.usual_gap) * np.sqrt(gap + self.usual_gap))
         spread = self.scale * np.hypot(doubt, self.noise)
         return outputs, np.where(np.isnan(outputs), np.nan, spread)

@@ -202,7 +202,6 @@ def test_steps_of_an_input_count_in_the_verdict(run, monkeypatch):
     assert max(results["outlier_lines"]) > 250
     error = results["errors"]["unseen"]["rms"][0]
     assert f"on 60 unseen rows is {error:.3g}" in results["verdicts"][0]["text"]
-    assert f"An input steps in {len(results['outlier_lines'])} of" in str(results["notes"])
 
 
 def test_the_line_does_not_keep_the_losers_sizes(run, monkeypatch):
@@ -219,3 +218,9 @@ def test_a_simulation_is_told_how_to_start(run):
     for unseeded in (table[["u"]], table.assign(y=table.y[:1])):
         unseeded.to_csv("new.csv", index=False, na_rep="NA")
         assert "needs starting values" in run("predict", "out/model.json", "new.csv").err
+
+
+def test_a_plant_keeps_its_steps_and_its_curvature(run):
+    plant(lambda y, _, u: 0.85 * y + 0.5 * np.tanh(1.5 * u + 0.5), noise=0.03, hold=10)
+    results = fit(run, "--lags", "2")
+    assert results["outlier_lines"] == [] and results["family"] != "line"

@@ -108,3 +108,10 @@ def test_sigma_and_bounds_give_what_curve_fit_gives(fit):
     assert result["inputs"] == ["x"] and 0.3 < result["reduced_chi_square"] < 2
     held = fit(table, *law, "--bound", "k=:0.5")["parameters"]["k"]
     assert held == {"value": pytest.approx(0.5), "standard_error": None}
+
+
+def test_the_error_of_a_tiny_design_holds_for_new_points(fit):
+    corners = np.indices((2, 2, 2)).reshape(3, -1).T * 2 - 1
+    table = pd.DataFrame(np.vstack([corners, np.zeros((3, 3))]), columns=[*"abc"])
+    table["y"] = table.eval("5*a + 3*b + 2.5*a*b") + np.random.default_rng(0).normal(0, 0.4, 11)
+    assert 0.2 < fit(table)["errors"]["unseen"]["rms"][0] < 0.9

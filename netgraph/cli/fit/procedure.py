@@ -96,7 +96,6 @@ def run(
         notes = [*getattr(estimator, "notes_", []), *unseen.notes]
         if unseen.split == "random" and is_guessed and (unseen.folds or unseen.holdout):
             notes += notes_on_later_rows(sample, trainer)
-        notes += series.notes_on_steps(table, columns, [*sample.lines[outliers]])
         notes += series.notes_on_present(table, columns)
         if lacking := sum(len(score.targets) - score.rows for score in scores[1:2]):
             notes.append(

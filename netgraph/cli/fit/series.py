@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from types import SimpleNamespace
@@ -51,9 +51,11 @@ def against_line(estimator: Any, trainer: Trainer, sample: Sample) -> Any:
     if how := arx.shortfall(results.network_, line, record, mean):
         how += " over the whole series"
     else:
-        results.trial_ = trainer(earlier.X, earlier.Y, **earlier.extras)
-        if not (how := arx.shortfall(results.trial_, line, arx.split(record)[1], mean)):
-            return results
+        trainer.fit(twin := trainer.make(), earlier.X, earlier.Y, **earlier.extras)
+        for trial in _stand_ins(twin, results.sizes_):
+            if not (how := arx.shortfall(trial, line, arx.split(record)[1], mean)):
+                results.trial_ = trial
+                return results
         how += " on later rows"
     note = f"The {trainer.title} model lost to the linear ARX model {how}, so the line is saved."
     return SimpleNamespace(
@@ -63,6 +65,15 @@ def against_line(estimator: Any, trainer: Trainer, sample: Sample) -> Any:
         stop_reason_="the line did better",
         notes_=[note + " For a better free run, try --horizon all." * bool(columns.inputs)],
     )
+
+
+def _stand_ins(twin: Any, sizes: list[Any]) -> Iterator[ng.Network]:
+    """Yield the twin's own choice, which may be of another family, then its likest size."""
+    yield twin.network_
+    for neurons in (size.neurons for size in sizes if size.chosen):
+        likest = min(twin.sizes_, key=lambda size: abs(size.neurons - neurons))
+        if likest.neurons:  # A line would vouch for nothing.
+            yield twin.network_of_size(likest.neurons)
 
 
 def horizon_trainer(
@@ -103,19 +114,6 @@ def baseline_and_free_run(net: ng.Network, X: Floats, Y: Floats, lags: int) -> l
         Score("last-value baseline on those rows", Y, record.past[..., 0]),
         Score("free run on those rows", Y, np.where(np.isnan(run), np.inf, run)),
     ]
-
-
-def notes_on_steps(table: pd.DataFrame, columns: Columns, lines: list[int]) -> list[str]:
-    """Say which outliers come as an input changes, which only its present value could explain."""
-    if columns.present or not columns.lags:
-        return []
-    changes = table[columns.inputs].diff().abs()
-    steps = (changes > changes.std()).any(axis=1)[lines].sum()
-    note = (
-        f"An input steps in {steps:,} of the outliers' own rows. They may be sound readings that "
-        "the lags cannot foresee: to fit them, give --present."
-    )
-    return [note] * bool(steps)
 
 
 def notes_on_present(table: pd.DataFrame, columns: Columns) -> list[str]:

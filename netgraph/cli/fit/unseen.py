@@ -17,6 +17,7 @@ from netgraph.tables.model_columns import Columns
 from netgraph_models.dynamics.arx import is_later
 
 _ROWS_WORTH_FOLDS = 2_000  # Past this, a tenth of the rows measures the error well enough.
+_FEW_ROWS = 30  # Up to here, a fifth of the rows may take with it what the model needs.
 _NOTES = {
     "blocks": "The rows seem to be in time order, so the unseen ones are whole stretches. If the "
     "order means nothing, give --split random.",
@@ -113,7 +114,8 @@ class Unseen:
         rows = len(sample.X)
         if self.split not in (None, *SPLITS) or (is_series and self.split == "random"):
             raise ValueError("--split is random or blocks, and for a series only blocks")
-        if self.folds is None and self.holdout is None and self.test is None and rows >= 5:
+        is_open = self.folds is None and self.holdout is None and self.test is None
+        if is_open and rows >= 5:
             if is_series or rows > _ROWS_WORTH_FOLDS:
                 self.holdout = 0.2 if is_series else 0.1
             else:
@@ -130,6 +132,8 @@ class Unseen:
             _, how = folds_for(sample.X, sample.Y, groups=sample.extras.get("groups"))
             self.split = "blocks" if how == "blocks" else "random"
             self.notes = [_NOTES[how]] if how in _NOTES and (self.folds or self.holdout) else []
+        if is_open and self.folds and rows <= _FEW_ROWS and self.split == "random":
+            self.folds = rows
 
     def held_out(self, sample: Sample) -> NDArray[np.bool_]:
         if not self.holdout:

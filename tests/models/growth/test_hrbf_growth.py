@@ -127,6 +127,7 @@ def test_several_outputs_share_the_neurons():
 def test_a_long_tail_is_compressed_and_far_rows_stay_sane(random):
     X = np.exp(random.normal(0, 1.5, (400, 2)))
     y = np.log(X[:, 0]) * np.tanh(np.log(X[:, 1])) + random.normal(0, 0.1, 400)
+    X -= 1  # With values below zero, it has no logarithm.
     model = HRBFRegressor(max_neurons=8).fit(X[:300], y[:300])
     assert "compression" in model.network_.groups
     assert rms(model.predict(X[300:]) - y[300:]) < 0.2 * y.std()
