@@ -98,8 +98,9 @@ class Process:
         usual = np.median(self.rows.weights) * np.array(_NOISE_RANGE)
         noise_range = np.exp(self.logs[[-1, -1]]) if keep_noise else usual
         # Bumps that miss the next level are spikes, and no gradient would lead back from there.
-        gaps = [np.diff(np.unique(x)).min(initial=np.inf) for x in self._inputs(self.rows).T]
-        most = np.clip((4 if self.rough else 2) / np.array(gaps), *_SLOPE_RANGE)
+        steps = (np.diff(np.unique(x)) for x in self._inputs(self.rows).T)
+        nearness = np.array([1 / step.min() if len(step) else np.inf for step in steps])
+        most = np.clip((4 if self.rough else 2) * nearness, *_SLOPE_RANGE)
         result = minimize(
             lambda logs: replace(self, logs=logs).cost,
             self.logs,
