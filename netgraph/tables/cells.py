@@ -1,44 +1,29 @@
-"""How a line of a table splits into cells, and which cells are numbers."""
+"""From bytes to lines of cells, and what the user has said about them."""
 
+import codecs
 import csv
-import math
+import io
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
-MAX_LINE_LENGTH = 1_000_000
-MAX_COLUMNS = 10_000
-MAX_CELL_LINES = 100
+import webencodings
 
+MAX_LINE_LENGTH = 1_000_000
+MAX_CELL_LINES = 100
 SPACES = " "  # as a delimiter, this stands for any run of spaces and tabs
-DELIMITERS = ("\t", ";", "|", ",", SPACES)  # the rarer in ordinary text, the earlier
+PADDING = " \t\n\v\f\0\x1a\xa0\u202f\u3000\u200b\ufeff"
 MISSING = frozenset(
     {"", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "-nan", "+nan", "null", "none", "missing"}
-    | {"?", ".", "..", "...", "–", "—", "-", "--", "---", "----"}
-    | {"*" * length for length in range(1, 31)}
+    | {"?", ".", "..", "...", "–", "—"}
+    | {mark * length for mark in "*-" for length in range(1, 31)}
 )
-
-# A spreadsheet's error values, such as #N/A and #DIV/0!, start rows and not comments.
-COMMENT = re.compile(r"\s*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)[#%/]*")
-_EMPTY_OR_RULE = re.compile(r"""(?:[#%][#%*/ ]*+|\*{8,}+)?[\s,;|"=_+:~`\0\x1a-]*+""")
-_PADDING = " \t\n\v\f\0\x1a\xa0\u202f\u3000\u200b\ufeff"
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";"}
-_NUMBER = {
-    mark: re.compile(
-        rf"[+−-]?(?:(?:\d++(?:[{mark}]\d*+)?|[{mark}]\d++)(?:[ed][+−-]?\d++)?|inf(?:inity)?"
-        rf"|[1-9]\d{{0,2}}(?:[{thousands}'’\xa0\u202f\u2009]\d{{3}})++(?:[{mark}]\d*+)?"
-        rf"|[1-9]\d{{0,2}}(?: \d{{3}})++(?:[{mark}]\d*+)?)",
-        re.IGNORECASE | re.ASCII,
-    )
-    for mark, thousands in (".,", ",.")
-}
-_TO_PYTHON = {
-    mark: str.maketrans(f"{mark}dD−", ".ee-", f"{thousands}'’ \xa0\u202f\u2009")
-    for mark, thousands in (".,", ",.")
-}
+# A spreadsheet's error values, such as #N/A and #DIV/0!, start rows and not comments.
+COMMENT = re.compile(r"[ \t]*(?:#(?!N/A|[A-Z/0]+[!?])|%|//)[#%/]*")
 
 
 class TableError(ValueError):
@@ -49,15 +34,10 @@ class TableError(ValueError):
 class Options:
     """What the user has said about a file. None leaves a choice to the reader."""
 
-    delimiter: str | None = None
-    decimal: str | None = None
-    header: int | None = None
-    missing: frozenset[str] = MISSING
-    keep_codes: bool = False
-
-    def is_word(self, cell: str) -> bool:
-        """Tell whether a cell is neither a number nor a mark for a missing one."""
-        return not is_number(cell) and cell.lower() not in self.missing
+    delimiter: str | None
+    decimal: str | None
+    header: int | None
+    missing: frozenset[str]
 
 
 def checked_options(
@@ -79,22 +59,48 @@ def checked_options(
     return Options(delimiter, decimal, header, MISSING | {word.strip().lower() for word in words})
 
 
-class Record(NamedTuple):
-    """A line that is not empty. A comment has no cells."""
+def decoded(chunks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
+    """Read bytes as their byte-order mark says, or else as `encoding` or UTF-8, as they come."""
+    label = encoding or "utf-8"
+    try:
+        b"0".decode(label, "replace")  # refuses codecs that are not for text, such as "zlib"
+    except (LookupError, ValueError):
+        raise TableError(f"--encoding {quoted(label)} is unknown: try utf-8 or cp1252.") from None
+    codec = webencodings.lookup("utf-16") if codecs.lookup(label).name == "utf-16" else None
+    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    try:
+        codec = codec or webencodings.Encoding(label, codecs.lookup(label))
+        yield from map(line_ends.decode, webencodings.iter_decode(chunks, codec)[0])
+    except UnicodeError as error:
+        raise TableError(f"It is not in the encoding {quoted(label)}: {error}.") from None
+    yield line_ends.decode("", final=True)
 
-    line: int
-    text: str
+
+def arriving_lines(pipe: io.BufferedIOBase, encoding: str | None) -> Iterator[str]:
+    """Give each line of a live pipe when it ends. One past the limit is cut just past it."""
+    rest = ""
+    for text in decoded(iter(pipe.read1, b""), encoding):
+        *lines, rest = (rest[: MAX_LINE_LENGTH + 1] + text).split("\n")
+        yield from lines
+    if rest:
+        yield rest
+
+
+class Line(NamedTuple):
+    """A line of cells. An empty line or a rule of dashes has none."""
+
+    number: int
+    text: str  # without the mark of a comment
     cells: list[str]
+    is_comment: bool = False
+    end: int = 0  # where the next line starts in the file's text
 
+    @property
+    def next_number(self) -> int:
+        return self.number + 1 + self.text.count("\n")
 
-def has_gap(upper: Record, lower: Record) -> bool:
-    """Tell whether other lines lie between two records."""
-    return lower.line > upper.line + 1 + upper.text.count("\n")
-
-
-def is_empty(text: str) -> bool:
-    """Tell whether a line holds only separators, or a rule of dashes."""
-    return _EMPTY_OR_RULE.fullmatch(text) is not None
+    def __str__(self) -> str:
+        return f"Line {self.number}, {quoted(self.text.strip())},"
 
 
 def split(text: str, delimiter: str) -> list[str]:
@@ -105,114 +111,55 @@ def split(text: str, delimiter: str) -> list[str]:
     >>> split('1; "a;b" ;', ";")
     ['1', 'a;b', '']
     """
-    if '"' in text:
-        cells = _split_quoted(text, delimiter)
-    elif delimiter == SPACES:
-        cells = list(filter(None, text.strip(_PADDING).replace("\t", " ").split(" ")))
-    else:
-        cells = text.split(delimiter)
-    return [cell.strip(_PADDING) for cell in cells]
-
-
-def _split_quoted(text: str, delimiter: str, end: str = "") -> list[str]:
     if delimiter == SPACES:
-        text = text.replace("\t", " ").strip()
+        text = text.replace("\t", " ").strip(PADDING)
     try:
-        return next(csv.reader([text + end], delimiter=delimiter, skipinitialspace=True))
-    except csv.Error:  # a quoted cell past the csv module's limit: its quote is just a character
-        return text.split(delimiter)
+        cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:  # a cell past the csv module's limit
+        cells = text.split(delimiter)
+    return [cell.strip(PADDING) for cell in cells]
 
 
-def records(lines: Sequence[str], delimiter: str, first_line: int = 1) -> Iterator[Record]:
-    """Split the lines that are not empty. A quoted cell may run over several of them."""
-    position = first_line - 1
-    while position < len(lines):
-        text = lines[position]
-        position += 1
-        line = position
-        if is_empty(text):
-            continue
-        if COMMENT.match(text):
-            yield Record(line, text, [])
-            continue
-        if text.count('"') % 2 and _split_quoted(text, delimiter, "\n")[-1].endswith("\n"):
-            position += _lines_to_closing_quote(lines, position, delimiter)
-            text = "\n".join(lines[line - 1 : position])
-        if any(cells := split(text, delimiter)):
-            yield Record(line, text, cells)
+def line_of(number: int, text: str, delimiter: str, end: int = 0) -> Line:
+    """Make a `Line` of its text."""
+    if len(text) > MAX_LINE_LENGTH:
+        raise TableError(f"Line {number} is past the limit of {MAX_LINE_LENGTH:,} characters.")
+    if mark := COMMENT.match(text):
+        text = text[mark.end() :]
+    is_rule = not text.strip(PADDING + delimiter + ',;|"=_+:~`-' + "#%*/" * bool(mark))
+    is_rule |= text.startswith("*" * 8) and not text.strip("* ")
+    return Line(number, text, [] if is_rule else split(text, delimiter), bool(mark), end)
 
 
-def _lines_to_closing_quote(lines: Sequence[str], position: int, delimiter: str) -> int:
-    """Count the further lines of an open quote: none if it never closes at the end of a cell."""
-    for count, text in enumerate(lines[position : position + MAX_CELL_LINES], 1):
-        _, quote, rest = text.replace('""', "").partition('"')
-        if quote and rest[:1] not in ("", delimiter):
-            break
-        if text.count('"') % 2:
-            return count
-    return 0
+def lines_of(text: str, delimiter: str, start: int = 0, number: int = 1) -> Iterator[Line]:
+    """Split text, which ends in a line end, from `start` on. A quoted cell may span lines."""
+    while start < len(text):
+        raw = next(_texts(text, start))
+        if raw.count('"') % 2 and not COMMENT.match(raw):
+            ahead = _texts(text, start)
+            with suppress(csv.Error):  # a quote that closes no cell is just a character
+                rows = csv.reader(
+                    islice(ahead, MAX_CELL_LINES),
+                    delimiter=delimiter,
+                    strict=True,
+                    skipinitialspace=True,
+                )
+                next(rows)
+                raw = "\n".join(islice(_texts(text, start), rows.line_num))
+        start += len(raw) + 1
+        yield (line := line_of(number, raw, delimiter, start))
+        number = line.next_number
+
+
+def _texts(text: str, start: int) -> Iterator[str]:
+    while (end := text.find("\n", start)) >= 0:
+        yield text[start:end]
+        start = end + 1
 
 
 def filled_width(cells: Sequence[str]) -> int:
     """Count the cells up to the last that is not empty."""
-    width = len(cells)
-    while width and not cells[width - 1]:
-        width -= 1
-    return width
-
-
-def number(cell: str, decimal: str) -> float | None:
-    """Read a cell as a number with the given decimal mark, or give None.
-
-    Examples
-    --------
-    >>> number("1.5D-03", "."), number("1.234,5", ","), number("1,5", ".")
-    (0.0015, 1234.5, None)
-    """
-    return float(cell.translate(_TO_PYTHON[decimal])) if _NUMBER[decimal].fullmatch(cell) else None
-
-
-def is_number(cell: str) -> bool:
-    """Tell whether a cell is a number with either decimal mark."""
-    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
-
-
-def numbers(cells: Iterable[str], decimal: str, missing: frozenset[str]) -> list[float | None]:
-    """Read many cells: NaN for one that is missing, and None for a word."""
-    stand_ins = _stand_ins(missing, decimal)
-    values = (math.nan if cell.lower() in missing else number(cell, decimal) for cell in cells)
-    return [math.nan if value in stand_ins else value for value in values]
-
-
-@lru_cache(maxsize=8)
-def _stand_ins(missing: frozenset[str], decimal: str) -> set[float | None]:
-    """Find the marks that are numbers, so that -999 also stands for -999.0."""
-    return {number(word, decimal) for word in missing} - {None}
-
-
-def proven_mark(cells: Iterable[str]) -> str | None:
-    """Find the decimal mark that most cells prove. 1,5 proves a comma; 1,500 proves nothing."""
-    votes: Counter[str] = Counter()
-    for cell in cells:
-        point, comma = _NUMBER["."].fullmatch(cell), _NUMBER[","].fullmatch(cell)
-        if (point and not comma) or (comma and not point and "," in cell):
-            votes["." if point else ","] += 1
-            if votes.total() == 1000:
-                break
-    return max(votes, key=votes.__getitem__, default=None)
-
-
-def assumed_mark(cells: Iterable[str], delimiter: str) -> str:
-    """Choose the decimal mark for cells that prove none, or refuse if that would be a guess."""
-    doubtful = next((cell for cell in cells if "," in cell and is_number(cell)), None)
-    if doubtful is None:
-        return "."
-    if delimiter == ";":  # semicolons are what spreadsheets write where commas are decimal
-        return ","
-    raise TableError(
-        f"The comma in {doubtful!r} could mark decimals or thousands: "
-        "give --decimal ',' for decimals, or --decimal '.' for thousands."
-    )
+    return next((width for width in range(len(cells), 0, -1) if cells[width - 1]), 0)
 
 
 def quoted(text: str) -> str:

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 
 from netgraph.tables.cells import TableError, quoted
 from netgraph.tables.header import distinct_names
+from netgraph.tables.kinds import Column
+from netgraph.tables.layout import Layout
 
 _NO_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1", re.IGNORECASE)
 _INDEX_NAME = re.compile(
@@ -20,27 +22,34 @@ _INDEX_NAME = re.compile(
 _RANGE = re.compile(r"([0-9]{1,9})(?: ?[-–] ?([0-9]{1,9}))?")
 
 
-def named_table(table: pd.DataFrame, names: Sequence[str], notes: Sequence[str]) -> pd.DataFrame:
+class DefaultsNote(str):
+    """A note that matters only where the columns are chosen by default."""
+
+
+def named_table(columns: Mapping[int, Column], layout: Layout, notes: list[str]) -> pd.DataFrame:
     """Name columns that were read by position, and fill in ``attrs``."""
+    table = pd.DataFrame({i: column.values for i, column in columns.items()}, copy=False)
+    names = layout.names
     filled = {i: _count(table[i]) for i in table.columns if _is_numeric(table[i])}
     given = [names[i] for i in table.columns]
     labels = dict(zip(table.columns, distinct_names(given), strict=True))
     index = [i for i in labels if any(names) and _is_index(table[i], names[i])]
-    notes = list(notes)
+    notes = [*notes, *layout.notes, *(column.note for column in columns.values() if column.note)]
     if damaged := [name for name in given if "\ufffd" in name]:
         notes.append(
             f"The column name {quoted(damaged[0])} has bytes that are not in the expected "
             "encoding: give the right one, such as --encoding cp1252."
         )
     for i in _sparse({i: filled[i] for i in labels if i in filled and i not in index}):
-        notes.append(
-            f"Column {quoted(labels[i])} has a number in {filled[i]} of {len(table)} rows, "
-            "so it is used only on request."
-        )
+        count = f"Column {quoted(labels[i])} has a number in {filled[i]} of {len(table)} rows"
+        notes.append(DefaultsNote(f"{count}, so it is used only on request."))
     if len(notes) > 10:
         notes[9:] = [f"There are {len(notes) - 9} more notes like these."]
     table.columns = list(labels.values())
     table.attrs = {"named": any(names), "index_columns": [labels[i] for i in index], "notes": notes}
+    units = {labels[i]: column.unit or layout.units[i] for i, column in columns.items()}
+    table.attrs["kinds"] = {labels[i]: column.kind for i, column in columns.items()}
+    table.attrs["units"] = {name: unit for name, unit in units.items() if unit}
     return table
 
 

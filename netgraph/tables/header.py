@@ -1,203 +1,154 @@
-"""The names of a table's columns, read from the lines above its rows."""
+"""The names of a table's columns, and their units, read from the lines above its rows."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
-from netgraph.tables.block import Block
-from netgraph.tables.cells import COMMENT, SPACES, Record, filled_width, has_gap, is_number, split
+from netgraph.tables.block import Block, counts_rows
+from netgraph.tables.cells import SPACES, Line, filled_width, split
+from netgraph.tables.values import DATE, UNIT, is_value
 
-_OTHER_MARKER = re.compile(r"[!*@]++ ")
 MAX_HEADER_LINES = 4  # the names, and the units and such below them
-
-_REMARKS = re.compile(r"(?:comment|remark|note)s?", re.IGNORECASE)
-_QUOTED = re.compile(r'"[^"]*+"')
-_YEAR = re.compile(r"(?:18|19|20)\d\d")
-_WHOLE = re.compile(r"-?\d+")
-_DATE_OR_TIME = re.compile(r"\d++[-/:.]\d++[-/:.]\d.*")
-_LABEL = re.compile(r"\s*([^\W\d][\w ]{0,30}+)[:=]\s")
-_LABEL_OF_NAMES = re.compile(r"\b(?:data|col|field|name|var|head|label)", re.IGNORECASE)
 _NAME_WITH_UNIT = re.compile(r"\S++(?:\s++(?:\([^()]*+\)|\[[^][]*+\]|/\s++\S++))?")
-_BRACKETED = re.compile(r"\(.*\)|\[.*\]|\{.*\}|<.*>")
-_ONE_UNIT = (
-    r"(?:[fpnuµμmcdhkMG]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|eV|L|l|mol|bar|Ω|[Oo]hms?|rad|Wh|Ah|B)"
-    r"|[pnuµμm][FHTSCM]|[°º\ufffd][CFK]?|%|‰|Å|C|F|h|1|(?i:deg(?:rees?)? ?[CFK]?|secs?|seconds"
-    r"|min|minutes|hrs?|hours|days|yr|years|ppm|ppb|rpm|psi|atm|torr|mmHg|dBm|counts|cps|volts?"
-    r"|amps?|met(?:er|re)s|in|ft|lbs?|mph|a\.?u\.?|arb\.?(?: units?)?|units?|percent|USD|EUR"
-    r"|newtons?|watts?|joules?|pascals?|hertz|grams|kelvin|celsius|fahrenheit|(?:wt|vol) ?%)"
-    r"|[мкМ]?(?:м|г|с|А|В|Вт|Дж|Н|Па|Гц|Ом|К))"
-    r"(?:\^?-?\d|[²³])?"
-)
-_UNIT = re.compile(rf"{_ONE_UNIT}(?:[/*·. ]{_ONE_UNIT}){{0,4}}")
-_SYMBOL = re.compile(r"^\w$|[^\W\d].*[\d_\])]")
+_LABELS_OF_NAMES = ("data", "col", "field", "name", "var", "head", "label")
 
 
-def find_header(above: Sequence[Record], block: Block) -> tuple[int, list[str]] | None:
-    """Find the line number and the names of the header among the lines above the rows."""
-    plain = _lowest_header([record for record in above if record.cells], block)
-    last_plain = max((i for i, record in enumerate(above) if record.cells), default=-1)
-    comment = _lowest_header(above[last_plain + 1 :], block)
-    if plain and comment:  # one of them is prose that happens to have the right length
-        if are_symbols(plain[1]) or (block.delimiter != SPACES and not are_symbols(comment[1])):
-            return plain
-        return comment
-    return plain or comment
+def find_header(above: Sequence[Line], block: Block) -> tuple[Line, list[str]] | None:
+    """Find the lowest line of names, be it a comment or not, that is no row of units."""
+    plain = [line for line in above if not line.is_comment]
+    comments = [line for line in above if not plain or line.number > plain[-1].number]
+    found = [header for lines in (plain, comments) if (header := _lowest(lines, block))]
+    # Of two, one is prose that happens to have the right length.
+    return max(found, key=lambda header: are_symbols(header[1]), default=None)
 
 
-def _lowest_header(stack: Sequence[Record], block: Block) -> tuple[int, list[str]] | None:
-    """Take the last line, unless it qualifies the names above it, as a row of units does."""
-    header = None
-    upwards = stack[-MAX_HEADER_LINES:][::-1]
-    for record, lower in zip(upwards, [None, *upwards], strict=False):
-        names = names_in(record, block)
-        if names is None:
-            if header is None and is_units(_cells(record, block), block):
-                continue
+def _lowest(lines: Sequence[Line], block: Block) -> tuple[Line, list[str]] | None:
+    header, lower = None, None
+    for line in reversed(lines[-MAX_HEADER_LINES:]):
+        names = names_in(line, block)
+        is_marker = header and len(set(header[1])) == 1 < len(header[1])  # as in ERR,ERR,ERR
+        if lower and line.next_number < lower.number and not is_marker:
             break
-        if header and lower:
-            if has_gap(record, lower) and not is_marker(header[1]):
-                break
-            over_index = header[1][0] == "" and _has_row_labels(block)
-            fuller = len(set(names) - {""}) > len(set(header[1]) - {""}) + over_index
-            if not (fuller or is_units(header[1], block) or _is_heading(record, header[1], block)):
-                break
-        header = record.line, names
+        if names and (not header or is_marker or _stands_over(names, header[1], block)):
+            header = line, names
+        elif header or (line.is_comment and not is_units(line.cells, block)):
+            break
+        lower = line
     return header
 
 
-def _is_heading(record: Record, lower: Sequence[str], block: Block) -> bool:
-    """Tell whether a line names every column, as a title, a setting or groups hardly would."""
-    cells = record.cells[: block.width]
-    if block.delimiter == SPACES or is_prose(record, block) or are_symbols(lower):
-        return False
-    return len(set(cells) - {""}) == block.width > 2
+def _stands_over(upper: list[str], lower: list[str], block: Block) -> bool:
+    """Tell whether the lower of two lines of names only qualifies the upper."""
+    above, below = (len(set(names[block.has_row_labels :]) - {""}) for names in (upper, lower))
+    names_all = block.delimiter != SPACES and len(set(upper) - {""}) == block.width > 2
+    is_fault = any(map(is_value, lower)) > any(map(is_value, upper))
+    return (
+        is_fault
+        or above > below
+        or is_units(lower, block)
+        or (names_all and not are_symbols(lower))
+    )
 
 
 def is_units(cells: Sequence[str], block: Block) -> bool:
-    """Tell whether a line gives units rather than names."""
-    words = [cell for cell in cells if block.options.is_word(cell)]
-    units = sum(1 for word in words if _BRACKETED.fullmatch(word) or _UNIT.fullmatch(word))
-    values = sum(is_number(cell) and cell != "1" for cell in cells)
-    return not values and 2 * units + (len(words) > 3) > len(words)
-
-
-def is_marker(cells: Sequence[str]) -> bool:
-    """Recognise one word in every column, as in "ERR,ERR,ERR", which tells none of them apart."""
-    return len(set(cells)) == 1 < len(cells)
+    """Tell whether most words of a line with no values are known units, or are in brackets."""
+    words = [cell for cell in cells if block.is_word(cell)]
+    units = sum(w[0] + w[-1] in ("()", "[]", "{}", "<>") or bool(UNIT.fullmatch(w)) for w in words)
+    has_values = any(is_value(cell) and cell != "1" for cell in cells)
+    return not has_values and 2 * units + (len(words) > 3) > len(words)
 
 
 def are_symbols(names: Sequence[str]) -> bool:
     """Tell names such as x, T1 or flow_rate from the words of a sentence."""
-    return any(_SYMBOL.search(name[:100]) for name in names if name != "a")
+    return any(
+        name[:1].isalpha() and (len(name) == 1 or any(c in "0123456789_])" for c in name))
+        for name in names
+        if name not in ("a", "A")
+    )
 
 
-def names_in(record: Record, block: Block, *, trusted: bool = False) -> list[str] | None:
+def is_prose(line: Line, block: Block) -> bool:
+    """Tell whether a line is written as a sentence is, in a way that the rows are not."""
+    if block.delimiter == SPACES:
+        text = line.text.strip()
+        is_sentence = text == " ".join(line.cells).capitalize() and text[0].isupper()
+        return is_sentence and ":" not in text and not are_symbols(line.cells)
+    own, row = (", " in "".join(each.text.split('"')[::2]) for each in (line, block.run[-1]))
+    return block.delimiter == "," and own and not row
+
+
+def names_in(line: Line, block: Block, *, trusted: bool = False) -> list[str] | None:
     """Read a line as one name for each column. Only a `trusted` line may look like data."""
-    for names in _readings(record, block):
-        if len(names) == 1 and '"' not in record.text and re.search("[,;]", names[0]):
-            continue
-        if _lacks_row_name(names, record, block):
-            names = ["", *names]
-        if len(names) == block.length + 1 and _REMARKS.fullmatch(names[-1]):
-            names = names[:-1]  # loggers name a last column that only rows with a remark have
-        if not filled_width(names) <= block.length or len(names) < block.width:
+    for names in _readings(line, block):
+        if len(names) == block.width - 1 > 0 and block.has_row_labels:
+            is_spaced = block.delimiter == SPACES  # where any title with a word too few would pass
+            is_plain = line.text[0] in ' "' or are_symbols(names) or block.starts_with_date
+            if line.text[0] == '"' or (
+                len(names) > 1 and (is_plain if is_spaced else block.run[1:])
+            ):
+                names = ["", *names]
+        if len(names) == block.length + 1 and names[-1].lower().startswith(("comment", "remark")):
+            names = names[:-1]  # Loggers name a last column that only rows with a remark have.
+        if filled_width(names) > block.length or len(names) < block.width:
             continue
         like, unlike = block.compare(names)
-        if not record.cells and any(map(is_number, names)):
-            like = len(names)
-        filled = sum(bool(name.strip("?*")) for name in names) + (names[0] == "")
-        is_remark = any(name.endswith(":") or name == "=" for name in names)
-        is_remark |= block.used == 2 and _DATE_OR_TIME.fullmatch(names[1]) is not None
-        is_remark |= is_prose(record, block) and any(name.count(" ") > 3 for name in names)
-        if trusted or (unlike > like and 2 * filled > block.used and not is_remark):
-            return names[: block.length]
+        is_full = 2 * (sum(map(bool, names)) + (not names[0])) > block.used
+        is_setting = any(n.endswith(":") or n == "=" for n in names) or (
+            block.used == 2 and DATE.fullmatch(names[-1])
+        )
+        is_remark = line.is_comment and any(map(is_value, names))
+        is_remark |= is_prose(line, block) and (
+            block.delimiter == SPACES or any(name.count(" ") > 3 for name in names)
+        )
+        if trusted or (unlike > like and is_full and not is_setting and not is_remark):
+            return [*map(plain, names), *[""] * block.length][: block.length]
     return None
 
 
-def is_prose(record: Record, block: Block) -> bool:
-    """Tell whether a line has a space after its commas, as a sentence does, and the rows do not."""
-    line, row = (", " in _QUOTED.sub('""', text) for text in (record.text, block.rows[0].text))
-    return block.delimiter == "," and line and not row
-
-
-def _text(record: Record) -> str:
-    marker = COMMENT.match(record.text) or _OTHER_MARKER.match(record.text)
-    return record.text[marker.end() :] if marker else record.text
-
-
-def _cells(record: Record, block: Block) -> list[str]:
-    return record.cells or split(_text(record), block.delimiter)
-
-
-def _readings(record: Record, block: Block) -> Iterator[list[str]]:
+def _readings(line: Line, block: Block) -> Iterator[list[str]]:
     """Split a line in each way that people write a header, the plainest first."""
-    texts = [_text(record)]
-    label = _LABEL.match(texts[0])
-    if label and block.width > 1 and (block.delimiter == SPACES or not record.cells):
+    texts = [line.text[2:] if line.text[:2] in ("! ", "* ", "@ ") else line.text]
+    label, _, rest = texts[0].partition(": ")
+    if rest and (block.delimiter == SPACES or line.is_comment):
         # "Columns: time load" names two columns, but "Author: Ann Other" does not.
-        rest = texts[0][label.end() :]
-        if _LABEL_OF_NAMES.search(label[1]):
+        if any(word.startswith(_LABELS_OF_NAMES) for word in label.lower().split()):
             texts.insert(0, rest)
         elif are_symbols(rest.split()):
             texts.append(rest)
     for text in texts:
         if block.delimiter != SPACES:
             yield split(text, block.delimiter)
-        if block.delimiter in (SPACES, "\t") or not record.cells:
-            others = "\t;," if not record.cells or " " not in text else "\t"
+        if block.delimiter in (SPACES, "\t") or line.is_comment:
+            others = "\t;," if line.is_comment or " " not in text else "\t"
             yield from (split(text, other) for other in others if other in text.strip())
-            words = split(text, SPACES)
-            if block.delimiter == SPACES or are_symbols(words):
-                yield words
+            if block.delimiter == SPACES or are_symbols(text.split()):
+                yield split(text, SPACES)
                 yield _NAME_WITH_UNIT.findall(text)
-                yield re.split(r"\s{2,}", text.strip())
-        if block.width == 1 and record.cells:
-            yield [text.strip()]
+                yield [name for name in text.split("  ") if name.strip()]
 
 
-def _lacks_row_name(names: list[str], record: Record, block: Block) -> bool:
-    """Recognise a header with no cell above the row labels, as R and pandas print it."""
-    if len(names) != block.width - 1 or not names or not _has_row_labels(block):
+def has_numbers_for_names(line: Line, block: Block) -> bool:
+    """Recognise "country,1990,1991,1992" or ",0,1" above rows of other numbers."""
+    names = [cell for cell in line.cells if is_value(cell)]
+    below = [row.cells for row in block.run if row.number > line.number]
+    if len(below) < 2 or not block.fits(line.cells) or not all(map(str.isdecimal, names)):
         return False
-    if record.text.startswith('"') and block.rows[0].text.startswith('"'):
+    steps = {float(after) - float(before) for before, after in pairwise(names)}
+    if len(steps) != 1 or min(steps) <= 0:
+        return False
+    if line.cells[:2] == ["", "0"] and counts_rows([row[0] for row in below]):
         return True
-    if block.delimiter == SPACES:  # or any title with one word too few would pass
-        is_dated = block.rows[0].cells[0][:1].isdigit() and block.shapes[0] is not None
-        return record.text.startswith(" ") or (len(names) > 1 and (is_dated or are_symbols(names)))
-    return len(names) > 1 and len(block.rows) > 1 and not is_prose(record, block)
+    are_years = all(1800 <= float(name) < 2100 for name in names)
+    values = [cell for row in below for cell in row if is_value(cell)]
+    alike = [v for v in values if v.lstrip("-").isdecimal()]
+    alike = [v for v in alike if not are_years or 1800 <= float(v) < 2100]
+    return len(names) > 2 and (are_years or line.cells[0] == "0") and 10 * len(alike) < len(values)
 
 
-def _has_row_labels(block: Block) -> bool:
-    labels = [row.cells[0] for row in block.rows]
-    return block.shapes[0] is not None or _count_up(labels, starts=("0", "1"))
-
-
-def _count_up(cells: Sequence[str], starts: Sequence[str] | None = None) -> bool:
-    """Tell whether cells are whole numbers that rise evenly: by one, if `starts` are given."""
-    if not cells or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return False
-    steps = {int(after) - int(before) for before, after in pairwise(cells)}
-    if starts:
-        return cells[0] in starts and steps <= {1}
-    return len(steps) == 1 and min(steps) > 0
-
-
-def has_numbers_for_names(record: Record, block: Block) -> bool:
-    """Recognise a first row such as ",0,1" or "country,1990,1991,1992" as a header."""
-    below = [row.cells for row in block.rows if row.line > record.line]
-    cells = record.cells[: block.width]
-    labels = len(list(takewhile(lambda cell: not is_number(cell), cells)))
-    names = cells[labels:]
-    if not block.has_width(record.cells) or len(below) < 2:
-        return False
-    if cells[0] == "" and _count_up([row[0] for row in below], starts=("0", "1")):
-        return _count_up(names, starts=("0",))
-    if len(names) < 3 or not _count_up(names, starts=None if labels else ("0",)):
-        return False
-    values = [cell for row in below for cell in row[labels:] if is_number(cell)]
-    are_years = all(map(_YEAR.fullmatch, names))
-    alike = (_YEAR if are_years else _WHOLE).fullmatch
-    return 10 * sum(1 for cell in values if alike(cell)) < len(values)
+def plain(name: str) -> str:
+    """Spell a name with single spaces and composed accents."""
+    return unicodedata.normalize("NFC", " ".join(name.replace("\ufeff", " ").split()))
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:

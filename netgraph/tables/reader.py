@@ -1,36 +1,51 @@
-"""Read a table of measurements from a file, as it was saved."""
+"""Read a table of measurements from a file, as it was saved: its cells, its block, its columns."""
 
 import io
 import os
-import re
 import sys
-from collections.abc import Iterable
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import pandas as pd
 
-from netgraph.tables.body import Body
-from netgraph.tables.bulk import content_of, read_bulk
-from netgraph.tables.cells import MAX_LINE_LENGTH, Options, TableError, checked_options
+from netgraph.tables.cells import (
+    MAX_LINE_LENGTH,
+    PADDING,
+    SPACES,
+    Options,
+    TableError,
+    checked_options,
+    decoded,
+    line_of,
+    quoted,
+)
 from netgraph.tables.columns import named_table
-from netgraph.tables.decoding import open_text
-from netgraph.tables.preamble import FIRST_SAMPLE, find_layout
+from netgraph.tables.header import distinct_names
+from netgraph.tables.kinds import Column, examples_of, read_column, text_column
+from netgraph.tables.layout import Layout, find_layout
+from netgraph.tables.rows import Rows, header_advice
+from netgraph.tables.values import assumed_mark, is_value, proven_mark, stand_ins, unit_of
 
 __all__ = ["TableError", "read_table"]
 
 MAX_BYTES = 2 * 2**30
-HEAD_BYTES = 2**20  # read first, to refuse a file quickly or to find its layout
-SHORT_BYTES = 2**16  # a file of at most this size is simply read cell by cell
-
-_CONTROL = re.compile(r"[\0-\x08\x0e-\x19]")
+CHUNK_BYTES = 2**20
+SHORT_CHARACTERS = 2**16  # In a longer text, pandas converts the plain numbers.
+_WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# Before 3.1, pandas' default converter is wrong by thousands of ulp on cells like 0.000123456...
+_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
+_EXACT = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
 
 
 def read_table(
     path: str | os.PathLike[str],
     *,
+    sheet: str | None = None,
     encoding: str | None = None,
     delimiter: str | None = None,
     decimal: str | None = None,
@@ -39,12 +54,14 @@ def read_table(
     keep_codes: bool = False,
     line_numbers: bool = False,
 ) -> pd.DataFrame:
-    r"""Read the block of data in a text file.
+    r"""Read the block of data in a text file or a workbook.
 
     Parameters
     ----------
     path : str or path
         The file, or "-" for standard input.
+    sheet : str, optional
+        The name of a workbook's sheet; by default, the first with rows of numbers.
     encoding : str, optional
         The encoding of a file with no byte-order mark; UTF-8 by default.
     delimiter : str, optional
@@ -63,8 +80,9 @@ def read_table(
     Returns
     -------
     pandas.DataFrame
-        Numbers are float64, with NaN where missing; other columns are text. ``attrs`` holds
-        "named" (whether there was a header), "index_columns", "gaps" and "notes" for the user.
+        Numbers, with or without a unit, and durations are float64, with NaN where missing; other
+        columns are text. ``attrs`` holds "named" (whether there was a header), "kinds", "units",
+        "index_columns", "gaps" and "notes" for the user.
 
     Raises
     ------
@@ -82,60 +100,20 @@ def read_table(
     0  0.0  1.5
     1  1.0  NaN
     """
-    options = replace(checked_options(delimiter, decimal, header, missing), keep_codes=keep_codes)
+    options = checked_options(delimiter, decimal, header, missing)
     name = "standard input" if path == "-" else os.fspath(path)
     try:
-        return _read(None if path == "-" else Path(path), encoding, options, line_numbers)
+        with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
+            _require_size(0 if path == "-" else Path(path).stat().st_size)
+            text, options, notes = _text_of(_chunks(file), sheet, encoding, options)
+        table = _table_of(text, find_layout(text, options), notes, keep_codes)
     except TableError as error:
         raise TableError(f"Cannot read {name}. {error}") from None
     except OSError as error:
         raise TableError(f"Cannot read {name}. {error.strerror or error}.") from error
     except MemoryError:
         raise TableError(f"Cannot read {name}. It does not fit in memory.") from None
-
-
-def _read(
-    path: Path | None, encoding: str | None, options: Options, line_numbers: bool
-) -> pd.DataFrame:
-    with path.open("rb") if path else nullcontext(sys.stdin.buffer) as file:
-        _require_size(path.stat().st_size if path else 0)
-        start = file.read(HEAD_BYTES)
-        lines, used = _decode(start, encoding)
-        source = path.absolute() if path and path.is_file() else _drain(start, file)
-    if len(start) > SHORT_BYTES:
-        try:
-            layout = find_layout(lines[:-1], options)
-            above = layout.first_line - 1
-            head = Body(lines[: min(above + FIRST_SAMPLE, len(lines) - 1)], layout, options)
-        except TableError:
-            pass  # the whole file may settle it, and otherwise gives the same error
-        else:
-            frame = read_bulk(source, used, lines, head)
-            if frame is not None and not line_numbers:
-                return _finish(frame, head)
-            # pandas does not tell which lines it passed over, so there must have been none.
-            if (
-                frame is not None
-                and above + len(frame) == content_of(source).rstrip().count(b"\n") + 1
-            ):
-                return _finish(frame, head).set_axis(range(above + 1, above + 1 + len(frame)))
-    lines, _ = _decode(content_of(source), encoding)
-    layout = find_layout(lines, options)
-    body = Body(lines, layout, options)
-    table = _finish(body.frame, body)
-    return table.set_axis(body.line_numbers) if line_numbers else table
-
-
-def _finish(frame: pd.DataFrame, body: Body) -> pd.DataFrame:
-    """Drop the columns with neither a name nor a value, which stray separators make."""
-    names = body.layout.names
-    blank = [i for i, name in enumerate(names) if not name and frame[i].isna().all()]
-    if len(blank) == len(names):
-        raise TableError("Every cell is missing.")
-    table = frame.drop(columns=blank) if blank else frame
-    table = named_table(table, names, body.layout.notes + body.notes)
-    table.attrs["gaps"] = body.gaps
-    return table
+    return table if line_numbers else table.reset_index(drop=True)
 
 
 def _require_size(size: int) -> None:
@@ -143,32 +121,161 @@ def _require_size(size: int) -> None:
         raise TableError(f"It is larger than the limit of {MAX_BYTES:,} bytes.")
 
 
-def _drain(start: bytes, pipe: BinaryIO) -> bytes:
-    """Keep all that comes through a pipe, which can be read only once."""
-    content = io.BytesIO()
-    content.write(start)
-    while content.write(pipe.read(HEAD_BYTES)):
-        _require_size(content.tell())
-    return content.getvalue()
+def _chunks(file: BinaryIO) -> Iterator[bytes]:
+    for count, chunk in enumerate(iter(partial(file.read, CHUNK_BYTES), b"")):
+        _require_size(count * CHUNK_BYTES + len(chunk))
+        yield chunk
 
 
-def _require_text(text: str) -> None:
-    if not text or text.isspace():
-        raise TableError("It is empty.")
-    text = text[:4096]
-    if len(_CONTROL.findall(text)) > 2 + len(text) / 20:
+def _text_of(
+    chunks: Iterator[bytes], sheet: str | None, encoding: str | None, options: Options
+) -> tuple[str, Options, list[str]]:
+    """Give the text of a file or of a sheet, ending in a line end, and how to read it."""
+    start = next(chunks, b"")
+    if start.startswith(_WORKBOOK_SIGNS):
+        from netgraph.tables.workbook import sheet_text
+
+        text, notes = sheet_text(b"".join([start, *chunks]), sheet, options.decimal)
+        return text, replace(options, delimiter=","), notes
+    if sheet is not None:
+        raise TableError("It is not a workbook: leave out --sheet.")
+    pieces = decoded(chain([start], chunks), encoding)
+    top = next(pieces)
+    controls = sum(c < "\t" or "\r" < c < "\x1a" for c in top[:4096])
+    if controls > 2 + len(top[:4096]) / 20:
         raise TableError(
-            "It is not a text file. Save a workbook as CSV, and unpack an archive first. "
+            "It is not a text file in UTF-8 or UTF-16, nor a workbook. Unpack an archive first. "
             "For UTF-16 with no byte-order mark, give --encoding utf-16-le."
         )
+    line_of(1, top[: MAX_LINE_LENGTH + 1].partition("\n")[0], ",")  # refuses an endless line
+    parts = [top, *filter(None, pieces)]
+    text = "".join(parts if parts[-1].endswith("\n") else [*parts, "\n"])
+    if text.isspace():
+        raise TableError("It is empty.")
+    return text, options, []
 
 
-def _decode(content: bytes, encoding: str | None) -> tuple[list[str], str]:
-    """Give the lines, and the encoding in which they were read."""
-    reader = open_text(io.BytesIO(content), encoding)
-    text = reader.read()
-    _require_text(text)
-    lines = text.split("\n")
-    if len(text) > MAX_LINE_LENGTH and max(map(len, lines)) > MAX_LINE_LENGTH:
-        raise TableError(f"A line is longer than the limit of {MAX_LINE_LENGTH:,} characters.")
-    return lines, reader.encoding
+def _table_of(text: str, layout: Layout, notes: list[str], keep_codes: bool) -> pd.DataFrame:
+    """Read the rows, and index them by their lines."""
+    plain = _plain_columns(layout, keep_codes) if len(text) > SHORT_CHARACTERS else {}
+    frame, gaps = _regular_rows(text, layout, plain), []
+    if frame is None:
+        rows = Rows(text, layout)
+        frame = _parse(rows.text, rows.delimiter, layout, plain)
+        frame = _parse(rows.text, rows.delimiter, layout, {}) if frame is None else frame
+        if frame is None or len(frame) != len(rows.numbers):
+            raise TableError("Its quotes do not pair up. Save it as CSV again.")
+        frame, gaps, notes = frame.set_axis(rows.numbers), rows.gaps, notes + rows.notes
+    columns = _columns(frame, layout, plain, keep_codes)
+    # Stray separators make columns with neither a name nor a value.
+    kept = {i: c for i, c in columns.items() if layout.names[i] or c.values.notna().any()}
+    if not kept:
+        raise TableError("Every cell is missing.")
+    table = named_table(kept, layout, notes)
+    table.index, table.attrs["gaps"] = frame.index, gaps
+    return table
+
+
+def _plain_columns(layout: Layout, keep_codes: bool) -> dict[int, str]:
+    """Find the columns whose top cells are bare numbers, with the decimal mark that they prove."""
+    block, options = layout.block, layout.options
+    columns = [
+        [cell for cell in column if cell.lower() not in options.missing]
+        for column in zip(*(row.cells for row in block.run), strict=True)
+    ]
+    mark = options.decimal or proven_mark(chain.from_iterable(columns))
+    if not mark and any("." in c and is_value(c) for c in chain.from_iterable(columns)):
+        mark = "." if layout.delimiter == "," else None  # 1.234 may yet turn out to be thousands.
+    else:
+        mark = mark or "."
+    return {
+        i: mark
+        for i, cells in enumerate(columns)
+        if mark
+        and not any(cell.strip(f"0123456789+-eE{mark}") for cell in cells)
+        and all(map(is_value, cells))
+        and not (keep_codes and all(map(str.isdecimal, cells)))
+    }
+
+
+def _regular_rows(text: str, layout: Layout, plain: dict[int, str]) -> pd.DataFrame | None:
+    """Take a shortcut if every line below the header turns out to be a full row of numbers."""
+    first, last = layout.first, text[text.rfind("\n", 0, -1) + 1 : -1]
+    if len(plain) < len(layout.names) or '"' in first.text or any(map(is_value, layout.names)):
+        return None
+    if not layout.block.is_typical(line_of(0, last, layout.delimiter).cells) or "\0" in text:
+        return None
+    start = first.end - len(first.text) - 1
+    if text.find('"', start) >= 0 or any(
+        line.is_comment and line.number > layout.header_line > 0 for line in layout.block.lines
+    ):
+        return None
+    frame = _parse(text, layout.delimiter, layout, plain, len(text[:start].encode()))
+    if frame is None or frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row with NaN.
+        return None
+    return frame.set_axis(range(first.number, first.number + len(frame)))
+
+
+def _parse(
+    text: str, delimiter: str, layout: Layout, plain: dict[int, str], start: int = 0
+) -> pd.DataFrame | None:
+    """Split rows with pandas' C parser, or give None if a `plain` column is not just numbers."""
+    source, positions = io.BytesIO(text.encode()), range(len(layout.names))
+    source.seek(start)
+    spellings = (str, str.upper, str.title)
+    words = [word for word in layout.options.missing if not is_value(word)]
+    marks = ["NaN", *{spell(word) for word in words for spell in spellings}]
+    with suppress(ValueError, TypeError):
+        frame = pd.read_csv(
+            source,
+            sep=r"\s+" if delimiter == SPACES else delimiter,
+            engine="c",
+            decimal=next(iter(plain.values()), "."),
+            header=None,
+            dtype={i: float if i in plain else object for i in positions},
+            na_values=dict.fromkeys(plain, marks),
+            keep_default_na=False,
+            skip_blank_lines=False,
+            **_EXACT,
+        )
+        return frame if frame.shape[1] == len(positions) else None
+    return None
+
+
+def _columns(
+    frame: pd.DataFrame, layout: Layout, plain: dict[int, str], keep_codes: bool
+) -> dict[int, Column]:
+    options, names = layout.options, distinct_names(layout.names)
+    cells = {
+        i: [c.strip(PADDING) for c in frame[i].tolist()] for i in frame if frame[i].dtype == object
+    }
+    examples = {i: examples_of(column) for i, column in cells.items()}
+    proven = {i: options.decimal or proven_mark(some[:1000]) for i, some in examples.items()}
+    marks = [*filter(None, proven.values()), *(plain[i] for i in plain if i not in cells)]
+    common = max(".,", key=marks.count) if marks else None
+    lines: Sequence[int] = frame.index
+
+    def advice(line: int) -> str:
+        if line == layout.first.number and not layout.header_line:
+            return f" If that line is the header, give --header {line}."
+        return header_advice(layout, line)
+
+    def read(i: Any) -> Column:
+        if i not in cells:
+            values, absent = frame[i].reset_index(drop=True), stand_ins(options.missing, plain[i])
+            return Column(values.mask(values.isin(absent)) if absent else values)
+        some = examples[i]
+        is_padded = any(len(cell) > 15 or (cell[1:] and cell[0] == "0") for cell in some)
+        if keep_codes and is_padded and "".join(some).isdecimal():
+            return text_column(cells[i], some, options.missing)
+        mark = proven[i] or common or assumed_mark(some, layout.delimiter)
+        column = read_column(names[i], cells[i], some, mark, options.missing, lines, advice)
+        grouped = [c for c in some[:1000] if "." in c and unit_of(c, mark) == ""]
+        if mark == "," and not proven[i] and grouped:
+            return column._replace(
+                note=f"The file has decimal commas, so {grouped[0]!r} in column "
+                f"{quoted(names[i])} is read as {grouped[0].replace('.', '')}."
+            )
+        return column
+
+    return {i: read(i) for i in frame}

@@ -1,42 +1,47 @@
 """Read a table row by row, answering each line before the next arrives."""
 
 import math
-from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 import pandas as pd
 
+from netgraph.tables.block import DELIMITERS, SAMPLES
 from netgraph.tables.cells import (
-    DELIMITERS,
     MAX_LINE_LENGTH,
     SPACES,
-    Record,
+    Line,
     TableError,
-    assumed_mark,
     checked_options,
-    is_empty,
-    is_number,
-    numbers,
-    proven_mark,
+    line_of,
     quoted,
-    records,
-    split,
 )
 from netgraph.tables.columns import named_table
-from netgraph.tables.later_header import LaterHeaders, Places
-from netgraph.tables.preamble import LAST_SAMPLE, Layout, find_layout
+from netgraph.tables.header import is_units
+from netgraph.tables.kinds import Column, text_column
+from netgraph.tables.layout import Layout, Places, find_layout
+from netgraph.tables.values import (
+    CLOCK,
+    assumed_mark,
+    floats,
+    is_code,
+    is_value,
+    proven_mark,
+    stand_ins,
+    unit_of,
+)
 
 KEPT_LINES = 20  # at each end of those above the first row: the header is among them
 
 
 class Row(NamedTuple):
-    """A line of data: its `values`, or else the `problem` with it."""
+    """A line of data: its `values` and its `cells` as text, or else the `problem` with it."""
 
     line: int
     values: list[float]
     problem: str | None = None
+    cells: Sequence[str] = ()
 
 
 class RowReader:
@@ -78,15 +83,13 @@ class RowReader:
         missing: Iterable[str] = (),
     ) -> None:
         self.table: pd.DataFrame | None = None
-        self._lines = enumerate(lines, 1)
+        self._lines = enumerate((text.rstrip("\r\n").removeprefix("\ufeff") for text in lines), 1)
         self._options = checked_options(delimiter, decimal, header, missing)
         self._mark = decimal
-        self._last_line, self._gap, self._is_single_spaced = -1, -1, False
-        self._layout: Layout | None = None
-        self._above: list[tuple[int, str]] = []
-        self._headers: LaterHeaders | None = None
+        self._units: dict[int, str | None] = {}  # of each column's first value; None for text
         self._places: Places = []
-        self._refused = ""  # Above the first row, a later header may end such a line.
+        self._last_line, self._gap, self._is_single_spaced = -1, -1, False
+        self._header_line, self._other_units = -1, ""
 
     def __iter__(self) -> Iterator[Row]:
         rows = self._rows()
@@ -99,133 +102,149 @@ class RowReader:
 
     def _confirmed(self, first: Row, rows: Iterator[Row]) -> Iterator[Row]:
         """A word in the first row is a label or a fault, and only the next row can tell which."""
-        table = self.table
-        words = {
-            place: cell
-            for place, cell in enumerate([] if table is None else table.iloc[0])
-            if isinstance(cell, str) and cell and not any(map(str.isdigit, cell))
-        }
+        texts = (i for i, unit in self._units.items() if unit is None and first.cells[i])
+        words = [i for i in texts if not any(map(str.isdigit, first.cells[i]))]
         waiting = [first]
         if words:
-            self.table = None
+            kept, self.table, self._units = (self.table, self._units), None, {}
             for row in rows:
                 waiting.append(row)
                 if not row.problem or len(waiting) > KEPT_LINES:
                     break
-            last = waiting[-1]
-            faults = [
-                w for at, w in words.items() if last.values and not math.isnan(last.values[at])
-            ]
-            if faults:
-                waiting[0] = Row(
-                    first.line, [], f"It has {quoted(faults[0])} where a number should be."
-                )
+            values = waiting[-1].values
+            if faults := [first.cells[i] for i in words if values and not math.isnan(values[i])]:
+                problem = f"It has {quoted(faults[0])} where a number should be."
+                waiting[0] = Row(first.line, [], problem)
             else:
-                self.table = table
+                self.table, self._units = kept
         yield from waiting
 
     def _rows(self) -> Iterator[Row]:
-        for line, raw in self._lines:
-            text = raw.rstrip("\r\n").removeprefix("\ufeff")
+        above: dict[int, str] = {}
+        layout, header, refused = None, self._options.header or 0, ""
+        for number, text in self._lines:
             try:
-                if len(text) > MAX_LINE_LENGTH:
-                    raise TableError(f"It is longer than {MAX_LINE_LENGTH:,} characters.")
-                pending = [(line, text)] if self._layout else self._look_for_layout(line, text)
+                if layout:
+                    yield from self._read(line_of(number, text, layout.delimiter), layout)
+                elif number >= header and (line_of(number, text, ",").cells or number == header):
+                    layout = self._layout_of(above | {number: text})
+                    above[number] = text
+                    if len(above) > 2 * KEPT_LINES:
+                        del above[list(above)[KEPT_LINES]]
+                    if layout:
+                        later = layout.places_below(line_of(0, refused, layout.delimiter))
+                        self._places = later or list(range(len(layout.names)))
+                        start = min(layout.first.number, number)
+                        for n in (n for n in above if n >= start):
+                            yield from self._read(line_of(n, above[n], layout.delimiter), layout)
             except TableError as error:
-                self._refused = text[-MAX_LINE_LENGTH:]
-                yield Row(line, [], str(error))
-                continue
-            if self._layout:
-                for entry in pending:
-                    yield from self._read(*entry, self._layout)
+                refused = text[-MAX_LINE_LENGTH:]  # A later header may end it.
+                yield Row(number, [], str(error))
 
-    def _look_for_layout(self, line: int, text: str) -> list[tuple[int, str]]:
-        """Take one more line from the top. If it is data, give the lines that are rows."""
-        header = self._options.header
-        if header and line < header:
-            return []
-        entries = [*self._above, (line, text)]
-        if line != header and any(map(is_number, self._cells_of(text))):
-            layout, rows = self._layout_of(entries)
-            if header or any(layout.names) or not self._is_preamble(text, layout):
-                self._layout, self._headers = layout, LaterHeaders(layout)
-                self._places = self._headers.places_below(self._refused) or [
-                    *range(len(layout.names))
-                ]
-                return rows
-        if not is_empty(text) or line == header:
-            self._above.append((line, text))
-        if len(self._above) > 2 * KEPT_LINES:
-            del self._above[KEPT_LINES]
-        return []
-
-    def _cells_of(self, text: str) -> Iterator[str]:
-        for delimiter in [self._options.delimiter] if self._options.delimiter else DELIMITERS:
-            for record in records([text], delimiter):
-                yield from record.cells
-
-    def _layout_of(self, entries: list[tuple[int, str]]) -> tuple[Layout, list[tuple[int, str]]]:
-        """Find the layout that ends in the newest line, if need be past one bad line above it."""
+    def _layout_of(self, texts: dict[int, str]) -> Layout | None:
+        """Find the layout if the newest line is a row, if need be past one bad line above it."""
+        *earlier, newest = texts
+        delimiters = [self._options.delimiter] if self._options.delimiter else DELIMITERS
+        splits = (line_of(newest, texts[newest], delimiter) for delimiter in delimiters)
+        cells = (cell for line in splits if not line.is_comment for cell in line.cells)
+        if newest == self._options.header or not any(map(is_value, cells)):
+            return None
         # Empty lines stand for those that were not kept, so that the notes count lines rightly.
-        end = min(entries[-1][0], (self._options.header or 0) + LAST_SAMPLE)
-        places = [min(line, end - len(entries) + i) for i, (line, _) in enumerate(entries, 1)]
-        kept = dict(zip(places, (text for _, text in entries), strict=True))
-        texts = [kept.get(place, "") for place in range(1, end + 1)]
-        cut = places[-2:][0] - 1
-        for attempt in (texts, texts[:cut] + texts[-1:]):
+        limit = (self._options.header or 0) + SAMPLES[-1]
+        places = {min(n, limit - len(texts) + i): n for i, n in enumerate(texts, 1)}
+        for dropped in (None, *earlier[-1:]):
+            kept = {place: texts[n] for place, n in places.items() if n != dropped}
             with suppress(TableError):
-                layout = find_layout(attempt, self._options)
-                if attempt is texts or any(layout.names):
-                    return layout, entries[bisect_left(places, layout.first_line) :]
+                text = "".join(kept.get(n, "") + "\n" for n in range(1, max(places) + 1))
+                layout = find_layout(text, self._options)
+                first = places.get(layout.first.number, newest)
+                layout.first = layout.first._replace(number=min(first, dropped or first))
+                if self._options.header or any(layout.names):
+                    return layout
+                if not dropped:
+                    return None if _is_setting(texts[newest], layout) else layout
         raise TableError(
-            f"It does not match the lines above it: {quoted(entries[-1][1])}. If it is sound, "
+            f"It does not match the lines above it: {quoted(texts[newest])}. If it is sound, "
             "give --header or --delimiter."
         )
 
-    def _is_preamble(self, text: str, layout: Layout) -> bool:
-        """Recognise "Run 7 of 9" or "Rate,50", where no header says that it is a row."""
-        cells = split(text, layout.delimiter)
-        count = sum(map(is_number, cells))
-        words = sum(cell[:1].isalpha() and self._options.is_word(cell) for cell in cells)
-        return count <= words if layout.delimiter == SPACES else count <= 1 <= words
-
-    def _read(self, line: int, text: str, layout: Layout) -> Iterator[Row]:
-        places = self._headers and self._headers.places_below(text)
-        if places and places != self._places:
-            self._places, self._last_line = places, line
-            yield Row(line, [], "It is a new header, and the columns are matched to it by name.")
+    def _read(self, line: Line, layout: Layout) -> Iterator[Row]:
+        number = line.number
+        if not line.cells:
+            if layout.is_empty_row(line) and self._is_single_spaced:
+                self._gap = number  # It is told with the next row, since a file may end in one.
             return
-        if layout.is_empty_row(text) and self._is_single_spaced:
-            self._gap = line  # It is told with the next row, since a file may well end in one.
-        for record in records([text], layout.delimiter):
-            if record.cells:
-                try:
-                    row = Row(line, self._values(record, layout))
-                except TableError as error:
-                    row = Row(line, [], str(error))
-                self._is_single_spaced |= line == self._last_line + 1
-                if self._gap > self._last_line:
-                    yield Row(self._gap, [], "It is empty.")
-                self._last_line = line
-                yield row
+        if places := layout.places_below(line):
+            is_new, self._places = places != self._places, places
+            self._header_line, self._other_units = number, ""
+            if is_new or not line.is_comment:
+                self._last_line = number
+                yield Row(
+                    number, [], "It is a new header, and the columns are matched to it by name."
+                )
+        elif not line.is_comment:
+            try:
+                row = self._row(line, layout)
+            except TableError as error:
+                row = Row(number, [], str(error))
+            self._is_single_spaced |= number == self._last_line + 1
+            if self._gap > self._last_line:
+                yield Row(self._gap, [], "It is empty.")
+            self._last_line = number
+            yield row
 
-    def _values(self, record: Record, layout: Layout) -> list[float]:
-        cells = layout.fitted(record.cells)
-        if cells is None:
-            raise TableError(f"It {layout.wrong_length(record.cells)}: {quoted(record.text)}.")
-        cells = ["" if place is None else cells[place] for place in self._places]
+    def _row(self, line: Line, layout: Layout) -> Row:
+        if (cells := layout.fitted(line.cells)) is None:
+            raise TableError(f"It {layout.wrong_length(line)}")
+        cells = ["" if place is None else cells[place] for place in self._places][: layout.width]
+        if line.number == self._header_line + 1 and is_units(cells, layout.block):
+            pairs = zip(layout.units, layout.units_in(line._replace(cells=cells)), strict=True)
+            if any(old and new and old != new for old, new in pairs):
+                self._other_units = f"It is in other units, which line {line.number} gave."
+        if self._other_units:
+            raise TableError(self._other_units)
+        missing = self._options.missing
         self._mark = self._mark or proven_mark(cells)
         mark = self._mark or assumed_mark(cells, layout.delimiter)
-        values = numbers(cells, mark, self._options.missing)
-        if None in values:
-            if not any(map(is_number, cells)):
-                raise TableError(f"It holds no numbers: {quoted(record.text)}.")
-            if any(is_number(c) for c, value in zip(cells, values, strict=True) if value is None):
-                raise TableError(f"Its decimal mark is not {mark!r}: {quoted(record.text)}.")
+        units = {i: unit_of(c, mark) for i, c in enumerate(cells) if c.lower() not in missing}
+        if None in units.values() and not any(map(is_value, cells)):
+            raise TableError(f"It holds no numbers: {quoted(line.text)}.")
+        values = [math.nan] * len(cells)
+        for i, unit in units.items():
+            usual = self._units.get(i, unit)
+            if unit is None and is_value(cells[i]):
+                raise TableError(f"Its decimal mark is not {mark!r}: {quoted(line.text)}.")
+            if unit is not None and usual not in (None, unit) and not is_code(cells[i]):
+                expected = f"is in {usual}" if usual else "has no unit"
+                raise TableError(f"It has {quoted(cells[i])} in a column that {expected}.")
+            if unit is not None and usual in (None, unit):
+                [value] = floats([cells[i]], unit, mark)
+                values[i] = math.nan if value in stand_ins(missing, mark) else value
         if self.table is None:
-            first = {i: [cells[i] if values[i] is None else values[i]] for i in range(layout.width)}
-            for i in first:
-                if any(layout.names) and not layout.names[i] and not cells[i]:
-                    first[i] = [""]  # a stray separator's column: as text, it is never chosen
-            self.table = named_table(pd.DataFrame(first), layout.names, layout.notes)
-        return [math.nan if value is None else value for value in values[: layout.width]]
+            self._units = units
+            columns = {i: self._column(i, cells[i], values[i], layout) for i in range(len(cells))}
+            self.table = named_table(columns, layout, [])
+            self.table.attrs["gaps"] = []
+        for i in units.keys() - self._units.keys():  # A column's first value may come late.
+            if (unit := units[i]) is not None:
+                self._units[i] = unit
+                if unit:
+                    self.table.attrs["units"][self.table.columns[i]] = unit.replace(CLOCK, "s")
+        return Row(line.number, values, None, cells)
+
+    def _column(self, i: int, cell: str, value: float, layout: Layout) -> Column:
+        if any(layout.names) and not layout.names[i] and not cell:
+            return Column(pd.Series([""]), "text")  # A stray separator's column is never chosen.
+        if (unit := self._units.get(i, "")) is None:
+            return text_column([cell], [cell], self._options.missing)
+        return Column(
+            pd.Series([value]), *(("duration", "s") if unit == CLOCK else ("number", unit))
+        )
+
+
+def _is_setting(text: str, layout: Layout) -> bool:
+    """Recognise "Run 7 of 9" or "Rate,50", where no header says that it is a row."""
+    cells = line_of(0, text, layout.delimiter).cells
+    count = sum(map(is_value, cells))
+    words = sum(cell[:1].isalpha() and layout.block.is_word(cell) for cell in cells)
+    return count <= words if layout.delimiter == SPACES else count <= 1 <= words

@@ -232,7 +232,7 @@ def test_a_faulty_row_is_an_error_with_its_line(read, header, delimiter, fault, 
     ("content", "message"),
     [
         ("x,y\n1,2\nbad,row\n3,4\n5,6\n7,8\n", "Line 3 has 'bad'"),
-        ("x,y\n1,2\nx,y\n3,4\n5,6\n", "Line 3 has 'x'"),
+        ("x,y\n1,2\ny,x\n3,4\n5,6\n", "Line 3, 'y,x', gives other columns"),
         ("1 2\nsensor was restarted\n3 4\n5 6\n", "Line 2 has 3 cells"),
         ("x,y\noops\n1,2\n3,4\n", "Line 2"),
         ("x,y,z\n1,a,b\n1,2,3\n4,5,6\n", "Line 2 has 'a'"),
@@ -297,11 +297,11 @@ def test_bad_options(read, option):
     ("content", "note"),
     [
         ("T °C,y\n1,2\n3,4\n".encode("cp1252"), "--encoding"),
-        ("x,share\n1,12%\n2,14%\n", "'share' is text"),
+        ("x,share\n1,12%\n2,14%\n", "'share' is in %"),
         ("x,y\n1,2\n#3,4\n5,6\n", "line 3"),
         ("x,y\n1,2\n3,4\nTotal,6\n", "footer from line 4"),
         ("100,200\nx,y\n1,2\n3,4\n", "Line 1 holds numbers"),
-        ("x;y\n1,5;1.234\n2,5;2.345\n", "is read as 1234"),
+        ("x;y\n1,5;1.234\n2,5;2.345\n", "is read as 2345"),
     ],
 )
 def test_notes(read, content, note):
@@ -330,7 +330,7 @@ def test_limits(read, tmp_path, monkeypatch):
         file.truncate(tables.MAX_BYTES + 1)
     with pytest.raises(TableError, match="larger than the limit"):
         read_table(tmp_path / "huge.csv")
-    monkeypatch.setattr(tables, "MAX_BYTES", tables.HEAD_BYTES)
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1,2\n" * tables.HEAD_BYTES)))
+    monkeypatch.setattr(tables, "MAX_BYTES", tables.CHUNK_BYTES)
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(b"1,2\n" * tables.CHUNK_BYTES)))
     with pytest.raises(TableError, match="larger than the limit"):
         read_table("-")

@@ -21,27 +21,28 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("tables") / "table.csv"
 
 
-def outcome(path, short_bytes):
-    """Read a file as if anything past `short_bytes` were long. Say too if pandas read it."""
+def outcome(path, is_long):
+    """Read a file as a long one or line by line. Say too if pandas converted the numbers."""
     in_bulk = []
 
-    def read_bulk(*arguments, read=tables.read_bulk):
-        in_bulk.append(read(*arguments))
-        return in_bulk[-1]
+    def parse(text, delimiter, layout, plain, *rest, parse=tables._parse):
+        frame = parse(text, delimiter, layout, plain, *rest)
+        in_bulk.append(bool(plain) and frame is not None)
+        return frame
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "HEAD_BYTES", 2**13)
-        patch.setattr(tables, "SHORT_BYTES", short_bytes)
-        patch.setattr(tables, "read_bulk", read_bulk)
+        patch.setattr(tables, "SHORT_CHARACTERS", 0 if is_long else 2**20)
+        patch.setattr("netgraph.tables.rows.FOOTER_CHARACTERS", 200 if is_long else 2**20)
+        patch.setattr(tables, "_parse", parse)
         try:
-            return read_table(path), any(frame is not None for frame in in_bulk)
+            return read_table(path, line_numbers=True), any(in_bulk)
         except TableError as error:
             return str(error), False
 
 
 def assert_both_ways_agree(path):
-    by_cell, _ = outcome(path, 2**20)
-    result, in_bulk = outcome(path, 0)
+    by_cell, _ = outcome(path, False)
+    result, in_bulk = outcome(path, True)
     assert type(result) is type(by_cell)
     if isinstance(result, str):
         assert result == by_cell

@@ -23,7 +23,7 @@ from netgraph.tables.row_reader import RowReader
 )
 def test_headers_and_comments(text, names, lines):
     reader = RowReader(text.split("\n"))
-    assert list(reader) == [(lines[0], [1.5, 2], None), (lines[1], [3, 4], None)]
+    assert [row[:3] for row in reader] == [(lines[0], [1.5, 2], None), (lines[1], [3, 4], None)]
     assert list(reader.table.columns) == names
 
 
@@ -67,7 +67,7 @@ def test_a_doubtful_comma_is_never_guessed():
 
 def test_a_given_header_line():
     reader = RowReader(["7,8", "nm,400", "1,2"], header=2)
-    assert list(reader) == [(3, [1, 2], None)]
+    assert list(reader) == [(3, [1, 2], None, ["1", "2"])]
     assert list(reader.table.columns) == ["nm", "400"]
 
 

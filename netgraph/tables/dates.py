@@ -1,0 +1,56 @@
+"""A column of dates, which a table keeps as text, as timestamps."""
+
+import pandas as pd
+
+from netgraph.tables.cells import MISSING, TableError, quoted
+from netgraph.tables.values import DATE
+
+
+def timestamps(column: pd.Series, day_first: bool | None = None) -> pd.Series:
+    """Turn a column of dates into timestamps, with NaT where one is missing.
+
+    Parameters
+    ----------
+    column : pandas.Series
+        Text, as `read_table` gives it. Times with a zone become UTC.
+    day_first : bool, optional
+        Whether 01/02/2024 is in February. By default, the column's other dates must show it.
+
+    Raises
+    ------
+    TableError
+        If a cell is no date, or if the order of day and month is not clear.
+
+    Examples
+    --------
+    >>> timestamps(pd.Series(["01/02/2024", "13/02/2024"])).dt.month.tolist()
+    [2, 2]
+    """
+    texts = [text for text in column.dropna().unique() if str(text).lower() not in MISSING]
+    where = f"in column {quoted(str(column.name))}"
+    matches = {text: DATE.fullmatch(str(text)) for text in texts}
+    pairs = {text: (int(m[1]), int(m[3])) for text, m in matches.items() if m and m[1]}
+    if day_first is None:
+        orders = {first > second for first, second in pairs.values() if max(first, second) > 12}
+        doubtful = [text for text, (first, second) in pairs.items() if first != second]
+        if doubtful and len(orders) != 1:
+            raise TableError(
+                f"{quoted(doubtful[0])} {where} could have the day or the month first. "
+                "Write the dates with the year first, as in 2024-01-31."
+            )
+        day_first = True in orders
+    spelled = {text: text if match else None for text, match in matches.items()}
+    for text, match in matches.items():
+        if match and match[1]:  # With its month in letters, pandas cannot take a date another way.
+            day, month = pairs[text] if day_first else pairs[text][::-1]
+            name = f"{pd.Timestamp(2000, month, 1).month_name()}" if 1 <= month <= 12 else "?"
+            spelled[text] = f"{day} {name} {text[match.end(3) + 1 :]}"
+    stamps = pd.to_datetime(
+        pd.Series(spelled, dtype=object), format="mixed", errors="coerce", utc=True
+    ).dt.tz_localize(None)
+    if stamps.isna().any():
+        raise TableError(
+            f"{quoted(str(stamps.isna().idxmax()))} {where} is not a date. "
+            "Write it as in 2024-01-31, or leave the cell empty."
+        )
+    return stamps.reindex(column).set_axis(column.index).rename(column.name)
