@@ -79,6 +79,7 @@ Present = Annotated[bool, option("--present", help="With --lags, use the row's o
 Seed = Annotated[
     int, option(metavar="N", min=0, max=2**32 - 1, help="For random choices. Default: 0.")
 ]
+Sheet = Annotated[str | None, option(metavar="NAME", help="A workbook's sheet.")]
 Encoding = Annotated[str | None, option(metavar="NAME", help="Such as cp1252. Default: UTF-8.")]
 Delimiter = Annotated[str | None, option(metavar="CHAR", help="One character, tab or space.")]
 Decimal = Annotated[str | None, option(metavar="MARK", help="The decimal mark: . or ,")]
@@ -90,10 +91,12 @@ Missing = Annotated[
 
 def read(path: str, chooses: bool = False, **settings: Any) -> pd.DataFrame:
     """Read a table, and pass on the reader's notes: those on defaults only if it `chooses` any."""
+    from netgraph.tables.columns import DefaultsNote
+
     table = ng.read_table(
         path, **{key: value for key, value in settings.items() if value is not None}
     )
-    tell(*(note for note in table.attrs["notes"] if chooses or not note.endswith("on request.")))
+    tell(*(note for note in table.attrs["notes"] if chooses or not isinstance(note, DefaultsNote)))
     return table
 
 

@@ -32,6 +32,7 @@ def predict(
         float | None,
         shared.option(metavar="LEVEL", help="Add the ends of an interval, such as 0.95."),
     ] = None,
+    sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,
@@ -56,6 +57,7 @@ def predict(
     net = shared.load_network(model)
     table = shared.read(
         file,
+        sheet=sheet,
         encoding=encoding,
         delimiter=delimiter,
         decimal=decimal,

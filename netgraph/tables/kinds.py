@@ -94,7 +94,8 @@ def read_column(
         remedy = f"Correct it, or give --missing {quoted(word)} if it marks a missing value."
         remedy += advice(line)
     raise TableError(
-        f"Line {line} has {quoted(word)} in column {quoted(name)}, where a number should be. {remedy}"
+        f"Line {line} has {quoted(word)} in column {quoted(name)}, where a number should be. "
+        + remedy
     )
 
 

@@ -141,10 +141,9 @@ class Layout:
         is_words = all(map(block.is_word, line.cells[:count]))
         if count > 1 and len(line.cells) != block.length and is_words:
             raise TableError(
-                f"Line {block.run[0].number} has {block.width} cell{'s' * (block.width > 1)}, but line "
-                f"{line.number} names {count} columns. "
-                "Correct the file (decimal commas need quotes or another separator), or "
-                "give --header 0 if that line is a title."
+                f"Line {block.run[0].number} has {block.width} cell{'s' * (block.width > 1)}, but "
+                f"line {line.number} names {count} columns. Correct the file (decimal commas need "
+                "quotes or another separator), or give --header 0 if that line is a title."
             )
 
     def _note_preamble(self, preamble: list[Line]) -> None:

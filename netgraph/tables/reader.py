@@ -211,8 +211,12 @@ def _regular_rows(text: str, layout: Layout, plain: dict[int, str]) -> pd.DataFr
     ):
         return None
     frame = _parse(text, layout.delimiter, layout, plain, len(text[:start].encode()))
-    if frame is None or frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row with NaN.
+    if frame is None:
         return None
+    if frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row with NaN.
+        is_short = text.count(layout.delimiter, start) != frame.size - len(frame)
+        if is_short or layout.delimiter == SPACES or frame.isna().all(axis=1).any():
+            return None
     return frame.set_axis(range(first.number, first.number + len(frame)))
 
 

@@ -16,7 +16,7 @@ FOOTER_CHARACTERS = 10_000  # The end of a file is always judged line by line.
 
 
 class Rows:
-    """The `text` of a file's rows alone, with their `numbers` as lines, their `gaps` and `notes`."""
+    """The `text` of a file's rows alone, with their line `numbers`, `gaps` and `notes`."""
 
     def __init__(self, text: str, layout: Layout) -> None:
         self.layout, self.block = layout, layout.block
@@ -83,7 +83,7 @@ class Rows:
         return True
 
     def _is_aside(self, line: Line) -> bool:
-        """Recognise a total, a remark or a setting: a line that starts with a word and is no row."""
+        """Recognise a total, a remark or a setting: it starts with a word and is no row."""
         block, label = self.block, next(filter(None, line.cells), "")
         if label.lower().rstrip(":") in SUMMARIES and label not in self._labels:
             return True

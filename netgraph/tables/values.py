@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
-from netgraph.tables.cells import TableError, quoted
+from netgraph.tables.cells import TableError
 
 CLOCK = "h:mm:ss"  # stands for the unit of a duration
 _GROUPING = "'’ \xa0\u202f\u2009"

@@ -85,6 +85,7 @@ def fit(
         int | None, option(metavar="N", help="Processes for the folds; -1 for all cores.")
     ] = None,
     as_json: Annotated[bool, option("--json", help="Print the results as JSON.")] = False,
+    sheet: shared.Sheet = None,
     encoding: shared.Encoding = None,
     delimiter: shared.Delimiter = None,
     decimal: shared.Decimal = None,
@@ -136,6 +137,7 @@ def fit(
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
     reading: dict[str, Any] = {
+        "sheet": sheet,
         "encoding": encoding,
         "delimiter": delimiter,
         "decimal": decimal,

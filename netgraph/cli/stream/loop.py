@@ -17,20 +17,14 @@ import netgraph as ng
 from netgraph.arrays import as_row, as_rows
 from netgraph.cli.stream.state_file import Saver
 from netgraph.cli.terminal import discard_output, on_stop_signals, spreadsheet_text, tell
-from netgraph.tables.cells import MAX_LINE_LENGTH
-from netgraph.tables.decoding import open_text
+from netgraph.tables.cells import arriving_lines
 from netgraph.tables.model_columns import Columns
 from netgraph.tables.row_reader import Row, RowReader
 from netgraph_models.streaming import StreamModel
 
 
 def lines_of_input(encoding: str | None) -> Iterator[str]:
-    text = open_text(sys.stdin.buffer, encoding)
-    while line := text.readline(MAX_LINE_LENGTH + 2):
-        rest = line
-        while rest and not rest.endswith("\n"):  # The reader refuses it; memory need not hold it.
-            rest = text.readline(MAX_LINE_LENGTH)
-        yield line
+    return arriving_lines(sys.stdin.buffer, encoding)  # type: ignore[arg-type]
 
 
 def run(
