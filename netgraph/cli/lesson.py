@@ -32,6 +32,7 @@ def lesson(
     data: Annotated[
         str | None, option(metavar="FILE", help="Take the rows from this table.")
     ] = None,
+    sheet: shared.Sheet = None,
     rate: Annotated[
         float | None, option(metavar="STEP", help="The learning rate to start with.")
     ] = None,
@@ -64,7 +65,7 @@ def lesson(
     shared.protect_inputs([output], model, data)
     net = given.network(model, network, weights)
     if data:
-        X, Y = _rows(net, data)
+        X, Y = _rows(net, data, sheet)
     else:
         X, Y = given.inputs(net, values), _targets(net, targets, loss)
     page = ng.lesson(net, X, Y, loss, rate=rate)
@@ -72,11 +73,11 @@ def lesson(
     tell(f"Open {output}")
 
 
-def _rows(net: ng.Network, data: str) -> tuple[Any, Any]:
+def _rows(net: ng.Network, data: str, sheet: str | None) -> tuple[Any, Any]:
     """Read a table. One that holds nothing but the inputs has no targets."""
     from netgraph.tables.model_columns import Columns
 
-    table = shared.read(data)
+    table = shared.read(data, sheet=sheet)
     columns = Columns.of(net, table)
     if table.shape[1] == len(columns.inputs) and not columns.lags:
         return columns.features(table), None

@@ -79,7 +79,7 @@ Present = Annotated[bool, option("--present", help="With --lags, use the row's o
 Seed = Annotated[
     int, option(metavar="N", min=0, max=2**32 - 1, help="For random choices. Default: 0.")
 ]
-Sheet = Annotated[str | None, option(metavar="NAME", help="A workbook's sheet.")]
+Sheet = Annotated[str | None, option(metavar="NAME", help="The sheet, if the table is a workbook.")]
 Encoding = Annotated[str | None, option(metavar="NAME", help="Such as cp1252. Default: UTF-8.")]
 Delimiter = Annotated[str | None, option(metavar="CHAR", help="One character, tab or space.")]
 Decimal = Annotated[str | None, option(metavar="MARK", help="The decimal mark: . or ,")]

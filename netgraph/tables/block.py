@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import groupby
 
-from netgraph.tables.cells import SPACES, Line, Options, TableError, filled_width, lines_of
+from netgraph.tables.cells import SPACES, Line, Options, TableError, filled_width, lines_of, split
 from netgraph.tables.values import DATE, is_value, is_word
 
 DELIMITERS = ("\t", ";", "|", ",", SPACES)  # the rarer in ordinary text, the earlier
@@ -87,7 +87,8 @@ def find_blocks(text: str, options: Options) -> list[Block]:
             if groups:
                 runs = max(reversed(groups.values()), key=lambda runs: sum(map(_weight, runs)))
                 best = max(reversed(runs), key=_weight)
-                found.append((sum(map(_weight, runs)), best, lines, delimiter))
+                if options.delimiter or delimiter != SPACES or not _has_empty_tab_cells(best):
+                    found.append((sum(map(_weight, runs)), best, lines, delimiter))
         most = max((weight for weight, *_ in found), default=0)
         if len(top) <= skipped + size or 2 * most > ROW_WEIGHT * SAMPLES[0]:
             break
@@ -113,6 +114,12 @@ def _length(line: Line, delimiter: str, is_single: bool | None, options: Options
         if len(parts) > 1 and delimiter == "," and all(map(is_value, parts)):
             return 0
     return len(cells)
+
+
+def _has_empty_tab_cells(run: list[Line]) -> bool:
+    """Tell whether only some rows have an empty cell between tabs, which spaces would close up."""
+    tabbed = (split(row.text.rstrip(), "\t") for row in run if "\t" in row.text)
+    return len({"" in cells for cells in tabbed}) > 1
 
 
 def _weight(run: list[Line]) -> float:

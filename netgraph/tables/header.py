@@ -24,10 +24,13 @@ def find_header(above: Sequence[Line], block: Block) -> tuple[Line, list[str]] |
 
 
 def _lowest(lines: Sequence[Line], block: Block) -> tuple[Line, list[str]] | None:
-    header, lower = None, None
+    header: tuple[Line, list[str]] | None = None
+    lower = None
     for line in reversed(lines[-MAX_HEADER_LINES:]):
         names = names_in(line, block)
-        is_marker = header and len(set(header[1])) == 1 < len(header[1])  # as in ERR,ERR,ERR
+        is_marker = header is not None and len(set(header[1])) == 1 < len(
+            header[1]
+        )  # as in ERR,ERR,ERR
         if lower and line.next_number < lower.number and not is_marker:
             break
         if names and (not header or is_marker or _stands_over(names, header[1], block)):

@@ -1,15 +1,17 @@
 """What a column holds: numbers in one unit, durations, dates, labels or free text."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from netgraph.tables.cells import TableError, quoted
+from netgraph.tables.layout import Layout
 from netgraph.tables.values import CLOCK, DATE, floats, is_code, is_value, stand_ins, unit_of
 
 MAX_LABELS = 20
+_BOUNDS = "<>≤≥~±() "  # around a number, as in <0.1 or (0.25)
 _SHAPE = bytes.maketrans(b"23456789", b"11111111")
 
 
@@ -25,89 +27,74 @@ class Column(NamedTuple):
 def examples_of(cells: Sequence[str]) -> list[str]:
     """Pick one cell of each spelling, so that a long column is judged by a few of its cells."""
     shapes = "\0".join(cells).encode().translate(_SHAPE).split(b"\0")
-    examples = list(dict(zip(shapes, cells, strict=False)).values())
-    has_powers = any(
-        (unit_of(cell, ".") or "").count("2") or "m3" in cell for cell in examples[:99]
-    )
-    return list(dict.fromkeys(cells)) if has_powers else examples
+    examples = list(dict(zip(shapes, cells, strict=True)).values())
+    units = "".join(unit_of(cell, mark) or "" for cell in examples[:100] for mark in ".,")
+    return list(dict.fromkeys(cells)) if any(map(str.isdecimal, units)) else examples  # m2 and m3
 
 
 def read_column(
-    name: str,
-    cells: list[str],
-    examples: list[str],
-    mark: str,
-    missing: frozenset[str],
-    lines: Sequence[int],
-    advice: Callable[[int], str],
+    name: str, cells: list[str], examples: list[str], mark: str, layout: Layout, lines: pd.Index
 ) -> Column:
     """Read cells as numbers if all can be, refuse them if most can be, and else keep their text."""
-    units = {cell: unit_of(cell, mark) for cell in examples if cell.lower() not in missing}
-    if len(set(units.values())) < 2 and None not in units.values():
-        unit = next(iter(units.values()), "") or ""
-        if len(units) < len(examples):
-            cells = ["" if cell.lower() in missing else cell for cell in cells]
-        values = pd.Series(np.array(floats(cells, unit, mark)))
-        if marks := stand_ins(missing, mark):
-            values = values.mask(values.isin(marks))
-        if unit != CLOCK:
-            return Column(values, "number", unit, unit and f"Column {quoted(name)} is in {unit}.")
-        note = f"Column {quoted(name)} is read as seconds."
-        if values.diff().min() < -12 * 3600 and values.max() < 24 * 3600:
-            note += " If it is a clock, it starts again from 0 at midnight."
-        return Column(values, "duration", "s", note)
-    if not any(map(is_value, units)):
-        is_near = all(
-            cell.strip("<>≤≥~±() ").replace(":", "").replace(".", "").isdigit() for cell in units
-        )
-        column = text_column(cells, list(units), missing)
-        is_spoilt = all("\ufffd" in cell and is_value(cell.replace("\ufffd", "")) for cell in units)
-        if is_spoilt:
-            raise TableError(f"Column {quoted(name)} has {quoted(next(iter(units)))}. {_ENCODING}")
-        note = f"Column {quoted(name)} is text, such as {quoted(next(iter(units)))}."
-        return column._replace(note=note) if is_near and column.kind != "date" else column
+    missing, title = layout.options.missing, f"Column {quoted(name)}"
+    filled = [cell for cell in examples if cell.lower() not in missing]
+    unit = unit_of(filled[0], mark, any_word=True) if filled else ""
+    if unit is None or any(unit_of(cell, mark, any_word=True) != unit for cell in filled):
+        note = ""
+        if any(is_value(_bare(cell)) for cell in filled):
+            given = pd.Series(cells, lines)[[cell.lower() not in missing for cell in cells]]
+            note = _judge_mixture(name, given, mark, layout)
+        elif all(cell.replace(":", "").isdecimal() for cell in filled):
+            note = f"{title} is text: write {quoted(filled[0])} as h:mm:ss to make it a duration."
+        return text_column(cells, filled)._replace(note=note)
+    if len(filled) < len(examples):
+        cells = ["" if cell.lower() in missing else cell for cell in cells]
+    values = pd.Series(np.array(floats(cells, unit, mark)))
+    values = values.mask(values.isin(stand_ins(missing, mark)))
+    if unit != CLOCK:
+        return Column(values, "number", unit, unit and f"{title} is in {unit}.")
+    note = f"{title} is read as seconds."
+    if values.diff().min() < -12 * 3600 and values.max() < 24 * 3600:
+        note += " If it is a clock, it starts again from 0 at midnight."
+    return Column(values, "duration", "s", note)
 
-    given = pd.Series(cells, lines)[[cell.lower() not in missing for cell in cells]]
-    found = given.map({cell: unit_of(cell, mark) for cell in given.unique()})
-    found[[bool(unit) and is_code(cell) for cell, unit in zip(given, found, strict=True)]] = None
-    words, numbers = given[found.isna()], found.dropna()
+
+def _bare(cell: str) -> str:
+    return cell.strip(_BOUNDS).replace("\ufffd", "")
+
+
+def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> str:
+    """Refuse a column of numbers with a fault in it, or give the note that it is text."""
+    units = given.map({c: None if is_code(c) else unit_of(c, mark) for c in given.unique()})
+    words, units = given[units.isna()], units.dropna()
+    line = (units != units.iloc[0]).idxmax() if words.empty else words.index[0]
+    word, spellings = given[line], words.unique()
+    place = f"Line {line} has {quoted(word)} in column {quoted(name)}"
     if words.empty:
-        line = numbers.index[(numbers != numbers.iloc[0]).argmax()]
         raise TableError(
-            f"Line {line} has {quoted(given[line])} in column {quoted(name)}, but line "
-            f"{given.index[0]} has {quoted(given.iloc[0])}. Write the whole column in one unit."
+            f"{place}, but line {given.index[0]} has {quoted(given.iloc[0])}. "
+            "Write the whole column in one unit."
         )
-    line, word = words.index[0], words.iloc[0]
     # Many different words with digits in them are codes, such as those of tickets or parts.
-    are_codes = sum(any(map(str.isdigit, word)) for word in words.unique()) > 3
-    are_near = all(
-        is_value(w.strip("<>≤≥~±()").replace("\ufffd", "")) and not is_code(w) for w in words
-    )
-    if len(words) * (10 if are_codes else 1) > len(numbers) and not are_near:
-        note = f"Column {quoted(name)} is text: line {line} has {quoted(word)}."
-        return text_column(cells, list(units), missing)._replace(note=note * bool(len(numbers)))
+    are_codes = sum(any(map(str.isdigit, each)) for each in spellings) > 3
+    are_near = all(is_value(_bare(each)) and not is_code(each) for each in spellings)
+    is_meant = are_near and (len(units) or is_value(word) or "\ufffd" in word)
+    if len(words) * (10 if are_codes else 1) > len(units) and not is_meant:
+        return f"Column {quoted(name)} is text: line {line} has {quoted(word)}."
     if "\ufffd" in word:
-        remedy = _ENCODING
+        remedy = "Give the file's encoding with --encoding, such as --encoding cp1252."
     elif is_value(word) and not is_code(word):
         remedy = "Write one decimal mark throughout the column, and give it with --decimal."
     else:
         remedy = f"Correct it, or give --missing {quoted(word)} if it marks a missing value."
-        remedy += advice(line)
-    raise TableError(
-        f"Line {line} has {quoted(word)} in column {quoted(name)}, where a number should be. "
-        + remedy
-    )
+        remedy += layout.advice(line)
+    raise TableError(f"{place}, where a number should be. {remedy}")
 
 
-_ENCODING = "Give the file's encoding with --encoding, such as --encoding cp1252."
-
-
-def text_column(cells: Sequence[str], examples: Sequence[str], missing: frozenset[str]) -> Column:
+def text_column(cells: Sequence[str], examples: Sequence[str]) -> Column:
     """Keep cells as text: dates, labels if a few values repeat, or else free text."""
     values = pd.Series([cell or np.nan for cell in cells])
-    words = [cell for cell in examples if cell.lower() not in missing]
-    if words and all(map(DATE.fullmatch, words)):
+    if all(map(DATE.fullmatch, examples)):
         return Column(values, "date")
-    return Column(
-        values, "label" if values.nunique() <= min(MAX_LABELS, values.count() / 2) else "text"
-    )
+    is_label = values.nunique() <= min(MAX_LABELS, values.count() / 2)
+    return Column(values, "label" if is_label else "text")

@@ -7,7 +7,7 @@ so the search climbs from the block over every line that might be one of its row
 from collections.abc import Sequence
 from contextlib import suppress
 
-from netgraph.tables.block import Block, find_blocks
+from netgraph.tables.block import SAMPLES, Block, find_blocks
 from netgraph.tables.cells import SPACES, Line, Options, TableError, filled_width, quoted, split
 from netgraph.tables.header import (
     are_symbols,
@@ -144,6 +144,8 @@ class Layout:
                 f"Line {block.run[0].number} has {block.width} cell{'s' * (block.width > 1)}, but "
                 f"line {line.number} names {count} columns. Correct the file (decimal commas need "
                 "quotes or another separator), or give --header 0 if that line is a title."
+                + " If tabs only align the cells, give --delimiter space."
+                * (self.delimiter == "\t")
             )
 
     def _note_preamble(self, preamble: list[Line]) -> None:
@@ -171,6 +173,15 @@ class Layout:
             if line.text.strip() == " ".join(self.names).title() and min(map(len, self.names)) > 1:
                 self.notes.append(f"{line} names the columns. If it is a title, give --header 0.")
 
+    def advice(self, number: int) -> str:
+        """Suggest the options that may mend a line. Near the top, it may be of a preamble."""
+        advice = " If tabs only align the cells, give --delimiter space." * (self.delimiter == "\t")
+        if number == self.first.number and not self.header_line:
+            return f" If that line is the header, give --header {number}."
+        if number < self.first.number + SAMPLES[0]:
+            advice += " If the rows begin further down, give the header's line with --header N."
+        return advice
+
     def fitted(self, cells: list[str]) -> list[str] | None:
         """Give a row exactly one cell for each name, or None if it has the wrong length."""
         if len(cells) == len(self.names) or filled_width(cells) <= self.width <= len(cells):
@@ -195,8 +206,8 @@ class Layout:
             return None
         # A log with no last line end leaves the next one's header glued to its last row.
         start = min(text.index(name) for name in self._known if name in text)
-        glued = text[start - 1 : start].isdigit() and line._replace(text=plain(line.text)[start:])
-        for each in filter(None, (line, glued)):
+        glued = line._replace(text=plain(line.text)[start:])
+        for each in (line, glued) if text[start - 1 : start].isdigit() else (line,):
             names = names_in(each, self.block, trusted=True) or []
             found = self._known & {name.lower() for name in names}
             is_words = not each.is_comment and not any(

@@ -3,13 +3,13 @@
 import io
 import os
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import pandas as pd
 
@@ -28,7 +28,7 @@ from netgraph.tables.columns import named_table
 from netgraph.tables.header import distinct_names
 from netgraph.tables.kinds import Column, examples_of, read_column, text_column
 from netgraph.tables.layout import Layout, find_layout
-from netgraph.tables.rows import Rows, header_advice
+from netgraph.tables.rows import Rows
 from netgraph.tables.values import assumed_mark, is_value, proven_mark, stand_ins, unit_of
 
 __all__ = ["TableError", "read_table"]
@@ -257,23 +257,17 @@ def _columns(
     proven = {i: options.decimal or proven_mark(some[:1000]) for i, some in examples.items()}
     marks = [*filter(None, proven.values()), *(plain[i] for i in plain if i not in cells)]
     common = max(".,", key=marks.count) if marks else None
-    lines: Sequence[int] = frame.index
 
-    def advice(line: int) -> str:
-        if line == layout.first.number and not layout.header_line:
-            return f" If that line is the header, give --header {line}."
-        return header_advice(layout, line)
-
-    def read(i: Any) -> Column:
+    def read(i: int) -> Column:
         if i not in cells:
             values, absent = frame[i].reset_index(drop=True), stand_ins(options.missing, plain[i])
             return Column(values.mask(values.isin(absent)) if absent else values)
         some = examples[i]
         is_padded = any(len(cell) > 15 or (cell[1:] and cell[0] == "0") for cell in some)
         if keep_codes and is_padded and "".join(some).isdecimal():
-            return text_column(cells[i], some, options.missing)
+            return text_column(cells[i], some)
         mark = proven[i] or common or assumed_mark(some, layout.delimiter)
-        column = read_column(names[i], cells[i], some, mark, options.missing, lines, advice)
+        column = read_column(names[i], cells[i], some, mark, layout, frame.index)
         grouped = [c for c in some[:1000] if "." in c and unit_of(c, mark) == ""]
         if mark == "," and not proven[i] and grouped:
             return column._replace(

@@ -1,11 +1,10 @@
 """The rows below the header: tables with the same header join up, and a footer is left out."""
 
 import re
-from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
-from netgraph.tables.block import SAMPLES
 from netgraph.tables.cells import COMMENT, MAX_LINE_LENGTH, SPACES, Line, TableError, lines_of
 from netgraph.tables.header import is_units
 from netgraph.tables.layout import Layout
@@ -22,7 +21,7 @@ class Rows:
         self.layout, self.block = layout, layout.block
         self.delimiter = layout.delimiter if layout.delimiter.isascii() else ","
         self._parts: list[str] = []
-        self._numbers: list[Iterable[int]] = []
+        self._numbers: list[Any] = []
         self._waiting: list[Line] = []  # lines that are faults if a row comes next
         self._labels: set[str] = set()
         self._empty: list[int] = []
@@ -45,7 +44,7 @@ class Rows:
             self._take(line)
             start, number = line.end, line.next_number
         self.notes = self._finish()
-        self.text, self.numbers = "".join(self._parts), np.concatenate(self._numbers)  # type: ignore[call-overload]
+        self.text, self.numbers = "".join(self._parts), np.concatenate(self._numbers)
         is_double_spaced = (np.diff(self.numbers) > 1).all()
         breaks = np.searchsorted(self.numbers, self._joins + self._empty * (not is_double_spaced))
         self.gaps = sorted({*breaks.tolist()} - {0, len(self.numbers)})
@@ -100,10 +99,9 @@ class Rows:
     def _add_waiting(self, *more: Line) -> None:
         for line in (*self._waiting, *more):
             if (cells := self.layout.fitted(line.cells)) is None:
-                advice = ", or give --delimiter space if tabs only align" * ("\t\t" in line.text)
                 raise TableError(
                     f"Line {line.number} {self.layout.wrong_length(line)} Correct it, or start it "
-                    f"with # to skip it{advice}.{header_advice(self.layout, line.number)}"
+                    f"with # to skip it.{self.layout.advice(line.number)}"
                 )
             escaped = (cell.replace('"', '""').replace("\0", "\ufffd") for cell in cells)
             self._parts.append(self.delimiter.join(f'"{cell}"' for cell in escaped) + "\n")
@@ -132,13 +130,6 @@ class Rows:
         if self._waiting:
             notes.append(f"The footer from l{str(self._waiting[0])[1:]} is skipped.")
         return notes
-
-
-def header_advice(layout: Layout, number: int) -> str:
-    """Near the top, a fault may mean that a preamble was taken for the rows."""
-    if number >= layout.first.number + SAMPLES[0]:
-        return ""
-    return " If the rows begin further down, give the header's line with --header N."
 
 
 def _sound_rows(layout: Layout) -> re.Pattern[str]:

@@ -37,8 +37,10 @@ DATE = re.compile(
 )
 
 
-def unit_of(cell: str, mark: str) -> str | None:
+def unit_of(cell: str, mark: str, *, any_word: bool = False) -> str | None:
     """Give the unit of a number with this decimal mark: "" if it has none, None for a word.
+
+    A unit is one that is known, or else with `any_word` a word after a space, other than a month.
 
     Examples
     --------
@@ -47,7 +49,8 @@ def unit_of(cell: str, mark: str) -> str | None:
     """
     if match := _QUANTITY[mark].fullmatch(cell):
         unit = match[1] or match[2] or ""
-        return unit if not unit or UNIT.fullmatch(unit) else None
+        is_apart = any_word and f" {unit}" in cell and not DATE.match(f"1 {unit} 24")
+        return unit if not unit or is_apart or UNIT.fullmatch(unit) else None
     return CLOCK if ":" in cell and _DURATION.fullmatch(cell) else None
 
 

@@ -5,6 +5,7 @@ import io
 import re
 import warnings
 import zipfile
+import zlib
 from datetime import timedelta
 from typing import Any
 
@@ -26,7 +27,7 @@ def sheet_text(content: bytes, sheet: str | None, decimal: str | None) -> tuple[
         if sheet is not None and sheet not in book.sheet_names:
             raise TableError(f"It has no sheet {quoted(sheet)}: give --sheet one of {listing}.")
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        tried = []
+        tried: list[tuple[int, str, Any]] = []
         for name in [sheet] if sheet else shown:
             cells = book.get_sheet_by_name(name, load_merged_cells=False)
             _require_range(*(last + 1 for last in cells.end or (0, 0)))
@@ -40,7 +41,7 @@ def sheet_text(content: bytes, sheet: str | None, decimal: str | None) -> tuple[
         percents = _percent_cells(content, name) if has_percents else set()
     except TableError:
         raise
-    except (CalamineError, zipfile.error, zipfile.zlib.error, RuntimeError, ValueError) as error:  # type: ignore[attr-defined]
+    except (CalamineError, zipfile.error, zlib.error, RuntimeError, ValueError) as error:
         raise TableError(
             f"It cannot be opened as a workbook ({error}). Unpack an archive first, "
             "and save a workbook as .xlsx with no password."

@@ -168,7 +168,12 @@ def fit(
     if sigma in trainer.columns.targets or group in trainer.columns.targets:
         raise ValueError(f"the column of --sigma or --group cannot be a target. {_RELATIVE}")
     unseen = Unseen(
-        folds, holdout, shared.read(test, **reading) if test else None, seed, jobs, split
+        folds,
+        holdout,
+        shared.read(test, **reading | {"sheet": None}) if test else None,
+        seed,
+        jobs,
+        split,
     )
     report = procedure.run(Path(file).name, table, trainer, unseen, folder, sigma, group, relative)
     (summary.show_json if as_json else summary.show_text)(report, folder)
