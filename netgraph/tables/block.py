@@ -19,6 +19,9 @@ class Block:
     """The longest `run` of rows among the top `lines`, against which other lines are judged."""
 
     def __init__(self, run: list[Line], lines: list[Line], delimiter: str, options: Options):
+        if run[0].cells[0] and not is_word(run[0].cells[0], options.missing):
+            while run[-1].cells[0][:1].isalpha() and is_word(run[-1].cells[0], options.missing):
+                run = run[:-1]  # Totals or settings, which say nothing about the columns.
         self.run, self.lines, self.delimiter, self.options = run, lines, delimiter, options
         self.length = len(run[0].cells)
         self.width = max(filled_width(row.cells) for row in run)  # less any trailing separators
@@ -67,7 +70,7 @@ def counts_rows(cells: Sequence[str]) -> bool:
 
 
 def find_blocks(text: str, options: Options) -> list[Block]:
-    """Give the block of each delimiter that finds at least half as many rows as the best."""
+    """Give the block of each delimiter that finds many rows, and no fewer than a rarer one."""
     # The last way is a single column, which nothing separates.
     ways = [*((d, False) for d in DELIMITERS), (";" if options.decimal == "," else ",", True)]
     skipped = options.header or 0
@@ -92,7 +95,11 @@ def find_blocks(text: str, options: Options) -> list[Block]:
         most = max((weight for weight, *_ in found), default=0)
         if len(top) <= skipped + size or 2 * most > ROW_WEIGHT * SAMPLES[0]:
             break
-    return [Block(*entry[1:], options) for entry in found if 2 * entry[0] >= most]
+    return [
+        Block(*entry[1:], options)
+        for i, entry in enumerate(found)
+        if 2 * entry[0] >= most and all(entry[0] >= rarer[0] for rarer in found[:i])
+    ]
 
 
 def _length(line: Line, delimiter: str, is_single: bool | None, options: Options) -> int:
@@ -105,6 +112,9 @@ def _length(line: Line, delimiter: str, is_single: bool | None, options: Options
     if is_single:  # "100 200" is two cells, though a space may also group digits.
         return int(len(cells) == 1 and sum(map(is_value, cells[0].split())) == 1)
     if len(cells) == 1 or (delimiter == options.decimal and len(cells) == 2):
+        return 0
+    with_commas = [word for word in line.text.split() if "," in word.rstrip(",")]
+    if delimiter == "," and with_commas[1:] and all(map(is_value, with_commas)):
         return 0
     # The wrong delimiter leaves cells such as the "5;2" of "1,5;2,5", or "Jan,5" of "15 Jan,5".
     for cell in (cell for cell in cells if not is_value(cell)):

@@ -20,7 +20,8 @@ def find_header(above: Sequence[Line], block: Block) -> tuple[Line, list[str]] |
     comments = [line for line in above if not plain or line.number > plain[-1].number]
     found = [header for lines in (plain, comments) if (header := _lowest(lines, block))]
     # Of two, one is prose that happens to have the right length.
-    return max(found, key=lambda header: are_symbols(header[1]), default=None)
+    order = reversed(found) if block.delimiter == SPACES or block.width == 1 else found
+    return max(order, key=lambda header: are_symbols(header[1]), default=None)
 
 
 def _lowest(lines: Sequence[Line], block: Block) -> tuple[Line, list[str]] | None:
@@ -84,7 +85,7 @@ def is_prose(line: Line, block: Block) -> bool:
 def names_in(line: Line, block: Block, *, trusted: bool = False) -> list[str] | None:
     """Read a line as one name for each column. Only a `trusted` line may look like data."""
     for names in _readings(line, block):
-        if len(names) == block.width - 1 > 0 and block.has_row_labels:
+        if len(names) == block.width - 1 > 0 and block.has_row_labels and not is_prose(line, block):
             is_spaced = block.delimiter == SPACES  # where any title with a word too few would pass
             is_plain = line.text[0] in ' "' or are_symbols(names) or block.starts_with_date
             if line.text[0] == '"' or (
@@ -128,7 +129,7 @@ def _readings(line: Line, block: Block) -> Iterator[list[str]]:
             if block.delimiter == SPACES or are_symbols(text.split()):
                 yield split(text, SPACES)
                 yield _NAME_WITH_UNIT.findall(text)
-                yield [name for name in text.split("  ") if name.strip()]
+                yield [name.strip() for name in text.split("  ") if name.strip()]
 
 
 def has_numbers_for_names(line: Line, block: Block) -> bool:

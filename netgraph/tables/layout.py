@@ -35,7 +35,7 @@ def find_layout(text: str, options: Options) -> "Layout":
         )
     for block in blocks:
         with suppress(TableError):
-            if any((layout := Layout(block)).names):
+            if any((layout := Layout(block)).names) and block.fits(layout.first.cells):
                 return layout
     return Layout(blocks[0])
 

@@ -12,7 +12,7 @@ _GROUPING = "'’ \xa0\u202f\u2009"
 _QUANTITY = {
     mark: re.compile(
         rf"(?![+−-]. ?[+−-])(?:[+−-]?([$€£¥₹]) ?)?[+−-]?"
-        rf"(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})++(?!\d)"
+        rf"(?:(?:[1-9]\d{{0,2}}(?:[{other}{_GROUPING}]\d{{3}})++(?!\d|[ed][+−-]?\d)"
         rf"|\d++|(?=[{mark}]\d))(?:[{mark}]\d*+)?(?:[ed][+−-]?\d++)?|inf(?:inity)?$)"
         rf"(?(1)|(?:[ \xa0\u202f\u2009]?((?:[a-z%$]|[^\0-~\xa0–—])[^\s,;:]*+))?)",
         re.IGNORECASE | re.ASCII,

@@ -137,14 +137,15 @@ def fit(
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
     reading: dict[str, Any] = {
-        "sheet": sheet,
         "encoding": encoding,
         "delimiter": delimiter,
         "decimal": decimal,
         "header": header,
         "missing": missing,
     }
-    table = shared.read(file, chooses=not (inputs and target), line_numbers=True, **reading)
+    table = shared.read(
+        file, chooses=not (inputs and target), line_numbers=True, sheet=sheet, **reading
+    )
     sigma, group = set_aside(table, sigma, "--sigma"), set_aside(table, group, "--group")
     if sigma and not lags and len(table.select_dtypes("number").columns) == 2:
         raise ValueError(f"--sigma needs a column beside the input and the target. {_RELATIVE}")
@@ -170,7 +171,7 @@ def fit(
     unseen = Unseen(
         folds,
         holdout,
-        shared.read(test, **reading | {"sheet": None}) if test else None,
+        shared.read(test, **reading) if test else None,
         seed,
         jobs,
         split,
