@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from netgraph.tables.cells import SPACES, Line, Options, TableError, filled_width, lines_of, split
-from netgraph.tables.values import DATE, is_value, is_word
+from netgraph.tables.values import DATE, is_number, is_value, is_word
 
 DELIMITERS = ("\t", ";", "|", ",", SPACES)  # the rarer in ordinary text, the earlier
 MAX_COLUMNS = 10_000
@@ -37,6 +37,9 @@ class Block:
             else None
             for column, count in zip(columns, self.counts, strict=True)
         ]
+        self._is_bare = [
+            2 * sum(map(is_number, c)) >= n > 0 for c, n in zip(columns, self.counts, strict=True)
+        ]
         self.has_row_labels = self.texts[0] is not None or counts_rows(columns[0])
         self.starts_with_date = bool(DATE.fullmatch(columns[0][-1]))
 
@@ -45,9 +48,17 @@ class Block:
 
     def compare(self, cells: Sequence[str]) -> tuple[int, int]:
         """Count the cells that look like their column's data, and the words among numbers."""
-        pairs = list(zip(cells, self.texts, strict=False))
-        like = sum(c.translate(_SHAPE) in texts if texts else is_value(c) for c, texts in pairs)
-        return like, sum(not texts and self.is_word(cell) for cell, texts in pairs)
+        like = unlike = 0
+        for cell, texts, is_bare in zip(cells, self.texts, self._is_bare, strict=False):
+            # Above bare numbers, "10 mm" is a name.
+            is_like = (
+                cell.translate(_SHAPE) in texts
+                if texts
+                else (is_number if is_bare else is_value)(cell)
+            )
+            like += is_like
+            unlike += not (texts or is_like or cell.lower() in self.options.missing)
+        return like, unlike
 
     def fits(self, cells: Sequence[str]) -> bool:
         """Tell whether a line has as many cells as the rows, trailing separators aside."""
@@ -74,14 +85,18 @@ def find_blocks(text: str, options: Options) -> list[Block]:
     # The last way is a single column, which nothing separates.
     ways = [*((d, False) for d in DELIMITERS), (";" if options.decimal == "," else ",", True)]
     skipped = options.header or 0
+    first = skipped if skipped > SAMPLES[-1] else 1  # A preamble past the limit is not looked at.
+    start, below = (
+        len(text) - len(text.split("\n", n)[-1]) if n > 0 else 0 for n in (first - 1, skipped)
+    )
     for size in SAMPLES:
-        top = text[:SAMPLE_CHARACTERS].split("\n", skipped + size)
-        sample = "\n".join(top[:-1]) + "\n"
+        top = text[below : below + SAMPLE_CHARACTERS].split("\n", size)
+        sample = text[: below + sum(len(line) + 1 for line in top[:-1])]
         found = []
         for delimiter, is_single in [(options.delimiter, None)] if options.delimiter else ways:
             if is_single is False and delimiter not in sample + SPACES:
                 continue
-            lines = [line for line in lines_of(sample, delimiter) if line.cells]
+            lines = [line for line in lines_of(sample, delimiter, start, first) if line.cells]
             rows = [line for line in lines if line.number > skipped and not line.is_comment]
             groups = defaultdict(list)
             for length, run in groupby(rows, lambda r: _length(r, delimiter, is_single, options)):  # noqa: B023
@@ -93,7 +108,7 @@ def find_blocks(text: str, options: Options) -> list[Block]:
                 if options.delimiter or delimiter != SPACES or not _has_empty_tab_cells(best):
                     found.append((sum(map(_weight, runs)), best, lines, delimiter))
         most = max((weight for weight, *_ in found), default=0)
-        if len(top) <= skipped + size or 2 * most > ROW_WEIGHT * SAMPLES[0]:
+        if len(top) <= size or 2 * most > ROW_WEIGHT * SAMPLES[0]:
             break
     return [
         Block(*entry[1:], options)

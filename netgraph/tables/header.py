@@ -7,7 +7,7 @@ from itertools import pairwise
 
 from netgraph.tables.block import Block, counts_rows
 from netgraph.tables.cells import SPACES, Line, filled_width, split
-from netgraph.tables.values import DATE, UNIT, is_value
+from netgraph.tables.values import DATE, UNIT, is_number, is_value
 
 MAX_HEADER_LINES = 4  # the names, and the units and such below them
 _NAME_WITH_UNIT = re.compile(r"\S++(?:\s++(?:\([^()]*+\)|\[[^][]*+\]|/\s++\S++))?")
@@ -46,7 +46,7 @@ def _stands_over(upper: list[str], lower: list[str], block: Block) -> bool:
     """Tell whether the lower of two lines of names only qualifies the upper."""
     above, below = (len(set(names[block.has_row_labels :]) - {""}) for names in (upper, lower))
     names_all = block.delimiter != SPACES and len(set(upper) - {""}) == block.width > 2
-    is_fault = any(map(is_value, lower)) > any(map(is_value, upper))
+    is_fault = any(map(is_number, lower)) > any(map(is_number, upper))
     return (
         is_fault
         or above > below
@@ -101,7 +101,7 @@ def names_in(line: Line, block: Block, *, trusted: bool = False) -> list[str] | 
         is_setting = any(n.endswith(":") or n == "=" for n in names) or (
             block.used == 2 and DATE.fullmatch(names[-1])
         )
-        is_remark = line.is_comment and any(map(is_value, names))
+        is_remark = line.is_comment and any(map(is_number, names))
         is_remark |= is_prose(line, block) and (
             block.delimiter == SPACES or any(name.count(" ") > 3 for name in names)
         )

@@ -77,6 +77,7 @@ def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> st
         )
     # Many different words with digits in them are codes, such as those of tickets or parts.
     are_codes = sum(any(map(str.isdigit, each)) for each in spellings) > 3
+    are_codes |= bool(units.all())  # "10 mg" and "20 mg" beside "control" are labels.
     are_near = all(is_value(_bare(each)) and not is_code(each) for each in spellings)
     is_meant = are_near and (len(units) or is_value(word) or "\ufffd" in word)
     if len(words) * (10 if are_codes else 1) > len(units) and not is_meant:

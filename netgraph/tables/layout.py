@@ -19,7 +19,7 @@ from netgraph.tables.header import (
     names_in,
     plain,
 )
-from netgraph.tables.values import is_value
+from netgraph.tables.values import is_number, is_value
 
 Places = list[int | None]  # For each of the first header's columns, its cell in a row, if any.
 
@@ -73,7 +73,7 @@ class Layout:
         top = lines.index(next((row for row in block.run if block.is_row(row.cells)), block.run[0]))
         while top:
             line = lines[top - 1]
-            values, words = sum(map(is_value, line.cells)), sum(map(block.is_word, line.cells))
+            values, words = sum(map(is_number, line.cells)), sum(map(block.is_word, line.cells))
             is_damaged = values > max(words, 1) and line.next_number == lines[top].number
             is_units_row = is_units(line.cells, block) and ("-" in line.cells or "1" in line.cells)
             if (block.is_row(line.cells) and not is_units_row) or is_damaged:

@@ -26,6 +26,7 @@ from netgraph.tables.values import (
     assumed_mark,
     floats,
     is_code,
+    is_number,
     is_value,
     proven_mark,
     stand_ins,
@@ -245,6 +246,6 @@ class RowReader:
 def _is_setting(text: str, layout: Layout) -> bool:
     """Recognise "Run 7 of 9" or "Rate,50", where no header says that it is a row."""
     cells = line_of(0, text, layout.delimiter).cells
-    count = sum(map(is_value, cells))
+    count = sum(map(is_number, cells))
     words = sum(cell[:1].isalpha() and layout.block.is_word(cell) for cell in cells)
     return count <= words if layout.delimiter == SPACES else count <= 1 <= words

@@ -33,8 +33,8 @@ class Rows:
         sound_rows, tail = _sound_rows(layout), len(text) - FOOTER_CHARACTERS
         start, number = layout.first.end - len(layout.first.text) - 1, layout.first.number
         while start < len(text):
-            run = sound_rows.match(text, start, max(start, tail))
-            if run and not self._waiting and self.delimiter == layout.delimiter:
+            may_pass = not self._waiting and self.delimiter == layout.delimiter
+            if may_pass and (run := sound_rows.match(text, start, max(start, tail))):
                 count = text.count("\n", start, run.end())
                 self._parts.append(run[0])
                 self._numbers.append(np.arange(number, number + count))
@@ -92,7 +92,7 @@ class Rows:
             return bool(self._waiting) and not block.fits(line.cells) and not values
         if block.texts[0] and not block.starts_with_date:  # The rows start with words too.
             is_known = label in block.texts[0]
-            is_cut = not is_apart and (values or block.fits(line.cells))
+            is_cut = not is_apart and block.fits(line.cells)
             return not (is_known or is_cut or (values and block.is_row(line.cells)))
         return is_apart or not block.fits(line.cells) or block.compare(line.cells)[0] < 2
 
@@ -114,6 +114,7 @@ class Rows:
         if len(self._waiting) == 1:  # One full line right below the rows is a row with a fault.
             number, _, cells, *_ = self._waiting[0]
             is_full = self.block.fits(cells) and sum(map(bool, cells)) == self.block.used
+            is_full |= bool(self.block.texts[0]) and any(map(is_value, cells))  # or was cut short
             is_total = next(filter(None, cells)).lower().rstrip(":") in SUMMARIES
             if number == self._after and is_full and not is_total:
                 self._add_waiting()

@@ -22,7 +22,7 @@ _QUANTITY = {
 _DURATION = re.compile(r"(?:(-)|(\d+) days?,? )?(?:(\d+):|(?=.*[.,]))(\d\d?):(\d\d(?:[.,]\d+)?)")
 _SIMPLE_UNIT = (
     r"(?:[fpnuµμmcdhkMG]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|eV|L|l|mol|bar|Ω|[Oo]hms?|rad|Wh|Ah|B)"
-    r"|[pnuµμm][FHTSCM]|[°º\ufffd][CFK]?|[%‰Å$€£¥₹CFh1]|[мкМ]?(?:м|г|с|А|В|Вт|Дж|Н|Па|Гц|Ом|К)"
+    r"|[pnuµμm][FHTSCM]|[°º\ufffd][CFK]?|[%‰Å℃℉$€£¥₹CFh1]|[мкМ]?(?:м|г|с|А|В|Вт|Дж|Н|Па|Гц|Ом|К)"
     r"|(?i:deg(?:rees?)? ?[CFK]?|(?:sec|second|min|minute|hr|hour|day|yr|year|count|volt|amp|lb"
     r"|meter|metre|unit|newton|watt|joule|pascal|gram)s?|pp[mb]|rpm|psi|atm|torr|mmHg|dBm|cps|in"
     r"|ft|oz|mph|a\.?u\.?|arb\.?|percent|USD|EUR|hertz|kelvin|celsius|fahrenheit|(?:wt|vol) ?%))"
@@ -58,6 +58,11 @@ def unit_of(cell: str, mark: str, *, any_word: bool = False) -> str | None:
 def is_value(cell: str) -> bool:
     """Tell whether a cell is a number, with either decimal mark and any unit, or a duration."""
     return unit_of(cell, ".") is not None or unit_of(cell, ",") is not None
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether a cell is a number with no unit."""
+    return unit_of(cell, ".") == "" or unit_of(cell, ",") == ""
 
 
 def is_word(cell: str, missing: frozenset[str]) -> bool:

@@ -49,6 +49,7 @@ def test_numbers_with_a_unit(read, cells, values, kind, unit, repeats):
         (["steel", "brass"] * 2, "label"),
         (["1A", "2B", "1C", "2A"], "text"),
         (["1st", "2nd"] * 2, "label"),
+        (["control", "10 mg", "20 mg"] * 2, "label"),
         (["12 Main", "14 High", "3 Elm"], "text"),
         (["12:30", "12:45"], "text"),
         (["2024-01-15 10:00:00", "2024-01-16"], "date"),
@@ -87,6 +88,11 @@ def test_tables_with_one_header_join_up(read, rows):
     with pytest.raises(TableError, match="other units"):
         read(other)
     assert sum(not row.problem for row in RowReader(other.split("\n"))) == rows
+
+
+@pytest.mark.parametrize("names", [["size", "10 mm", "20 mm"], ["10%", "20%", "30%"]])
+def test_numbers_with_units_above_bare_ones_are_names(read, names):
+    assert list(read(",".join(names) + "\n1,2,3\n4,5,7\n")) == names
 
 
 def test_settings_below_are_a_footer(read):

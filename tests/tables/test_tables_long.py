@@ -101,6 +101,12 @@ def test_an_odd_line_far_down_is_treated_as_in_a_short_file(path, late, label, p
     assert_both_ways_agree(path)
 
 
+def test_a_header_far_down(path):
+    path.write_text("1.234567,2.345678\n" * 200_000 + "x§y\n" + "1§2\n" * 5000)
+    table = read_table(path, header=200_001, delimiter="§", line_numbers=True)
+    assert (list(table), table.index[0], len(table)) == (["x", "y"], 200_002, 5000)
+
+
 PIECES = st.sampled_from(
     [*'0123,,;\t  \n\n\n\r"#%.-eD?x=:|(\0é²٣', "1.5", "1,234", "NA", "inf", "1,2\n", "x y\n", "s"]
 )
