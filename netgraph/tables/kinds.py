@@ -33,23 +33,27 @@ def examples_of(cells: Sequence[str]) -> list[str]:
 
 
 def read_column(
-    name: str, cells: list[str], examples: list[str], mark: str, layout: Layout, lines: pd.Index
+    name: str, cells: list[str], examples: list[str], mark: str, layout: Layout, codes: pd.Series
 ) -> Column:
-    """Read cells as numbers if all can be, refuse them if most can be, and else keep their text."""
+    """Read cells as numbers if all can be, refuse them if most can be, and else keep their text.
+
+    `cells` are the distinct ones, and `codes` gives the place among them of each line's cell.
+    """
     missing, title = layout.options.missing, f"Column {quoted(name)}"
     filled = [cell for cell in examples if cell.lower() not in missing]
     unit = unit_of(filled[0], mark, any_word=True) if filled else ""
     if unit is None or any(unit_of(cell, mark, any_word=True) != unit for cell in filled):
         note = ""
         if any(is_value(_bare(cell)) for cell in filled):
-            given = pd.Series(cells, lines)[[cell.lower() not in missing for cell in cells]]
+            given = pd.Series(cells).take(codes).set_axis(codes.index)
+            given = given[~given.str.lower().isin(missing)]
             note = _judge_mixture(name, given, mark, layout)
         elif all(cell.replace(":", "").isdecimal() for cell in filled):
             note = f"{title} is text: write {quoted(filled[0])} as h:mm:ss to make it a duration."
-        return text_column(cells, filled)._replace(note=note)
+        return text_column(cells, filled, codes)._replace(note=note)
     if len(filled) < len(examples):
         cells = ["" if cell.lower() in missing else cell for cell in cells]
-    values = pd.Series(np.array(floats(cells, unit, mark)))
+    values = pd.Series(np.array(floats(cells, unit, mark))[codes])
     values = values.mask(values.isin(stand_ins(missing, mark)))
     if unit != CLOCK:
         return Column(values, "number", unit, unit and f"{title} is in {unit}.")
@@ -92,10 +96,11 @@ def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> st
     raise TableError(f"{place}, where a number should be. {remedy}")
 
 
-def text_column(cells: Sequence[str], examples: Sequence[str]) -> Column:
+def text_column(cells: Sequence[str], examples: Sequence[str], codes: Sequence[int]) -> Column:
     """Keep cells as text: dates, labels if a few values repeat, or else free text."""
-    values = pd.Series([cell or np.nan for cell in cells])
+    distinct = pd.Series([cell or np.nan for cell in cells])
+    values = distinct.take(codes).reset_index(drop=True)
     if all(map(DATE.fullmatch, examples)):
         return Column(values, "date")
-    is_label = values.nunique() <= min(MAX_LABELS, values.count() / 2)
+    is_label = distinct.nunique() <= min(MAX_LABELS, distinct.notna().to_numpy()[codes].sum() / 2)
     return Column(values, "label" if is_label else "text")

@@ -28,7 +28,7 @@ from netgraph.tables.columns import named_table
 from netgraph.tables.header import distinct_names
 from netgraph.tables.kinds import Column, examples_of, read_column, text_column
 from netgraph.tables.layout import Layout, find_layout
-from netgraph.tables.rows import Rows
+from netgraph.tables.rows import Rows, is_summary
 from netgraph.tables.values import assumed_mark, is_value, proven_mark, stand_ins, unit_of
 
 __all__ = ["TableError", "read_table"]
@@ -199,23 +199,26 @@ def _plain_columns(layout: Layout, keep_codes: bool) -> dict[int, str]:
 
 
 def _regular_rows(text: str, layout: Layout, plain: dict[int, str]) -> pd.DataFrame | None:
-    """Take a shortcut if every line below the header turns out to be a full row of numbers."""
-    first, last = layout.first, text[text.rfind("\n", 0, -1) + 1 : -1]
-    if len(plain) < len(layout.names) or '"' in first.text or any(map(is_value, layout.names)):
-        return None
-    if not layout.block.is_typical(line_of(0, last, layout.delimiter).cells) or "\0" in text:
-        return None
+    """Take a shortcut if every line below the header turns out to be a full row with a number."""
+    first, block, has_text = layout.first, layout.block, len(plain) < len(layout.names)
     start = first.end - len(first.text) - 1
-    if text.find('"', start) >= 0 or any(
-        line.is_comment and line.number > layout.header_line > 0 for line in layout.block.lines
+    last = line_of(0, text[text.rfind("\n", 0, -1) + 1 : -1], layout.delimiter).cells
+    if (
+        not plain
+        or not block.is_typical(last)
+        or any(map(is_summary, last))
+        or any(map(is_value, layout.names))
+        or any(line.is_comment and line.number > layout.header_line > 0 for line in block.lines)
+        or any(text.find(sign, start) >= 0 for sign in '"\0' + "#%/" * (0 not in plain))
     ):
         return None
     frame = _parse(text, layout.delimiter, layout, plain, len(text[:start].encode()))
     if frame is None:
         return None
-    if frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row with NaN.
-        is_short = text.count(layout.delimiter, start) != frame.size - len(frame)
-        if is_short or layout.delimiter == SPACES or frame.isna().all(axis=1).any():
+    if has_text or frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row.
+        if layout.delimiter == SPACES or frame[list(plain)].isna().all(axis=1).any():
+            return None
+        if text.count(layout.delimiter, start) != frame.size - len(frame):
             return None
     return frame.set_axis(range(first.number, first.number + len(frame)))
 
@@ -250,9 +253,8 @@ def _columns(
     frame: pd.DataFrame, layout: Layout, plain: dict[int, str], keep_codes: bool
 ) -> dict[int, Column]:
     options, names = layout.options, distinct_names(layout.names)
-    cells = {
-        i: [c.strip(PADDING) for c in frame[i].tolist()] for i in frame if frame[i].dtype == object
-    }
+    coded = {i: pd.factorize(frame[i].to_numpy()) for i in frame if frame[i].dtype == object}
+    cells = {i: [c.strip(PADDING) for c in distinct.tolist()] for i, (_, distinct) in coded.items()}
     examples = {i: examples_of(column) for i, column in cells.items()}
     proven = {i: options.decimal or proven_mark(some[:1000]) for i, some in examples.items()}
     marks = [*filter(None, proven.values()), *(plain[i] for i in plain if i not in cells)]
@@ -262,12 +264,12 @@ def _columns(
         if i not in cells:
             values, absent = frame[i].reset_index(drop=True), stand_ins(options.missing, plain[i])
             return Column(values.mask(values.isin(absent)) if absent else values)
-        some = examples[i]
+        some, codes = examples[i], pd.Series(coded[i][0], frame.index)
         is_padded = any(len(cell) > 15 or (cell[1:] and cell[0] == "0") for cell in some)
         if keep_codes and is_padded and "".join(some).isdecimal():
-            return text_column(cells[i], some)
+            return text_column(cells[i], some, codes)
         mark = proven[i] or common or assumed_mark(some, layout.delimiter)
-        column = read_column(names[i], cells[i], some, mark, layout, frame.index)
+        column = read_column(names[i], cells[i], some, mark, layout, codes)
         grouped = [c for c in some[:1000] if "." in c and unit_of(c, mark) == ""]
         if mark == "," and not proven[i] and grouped:
             return column._replace(

@@ -237,7 +237,7 @@ class RowReader:
         if any(layout.names) and not layout.names[i] and not cell:
             return Column(pd.Series([""]), "text")  # A stray separator's column is never chosen.
         if (unit := self._units.get(i, "")) is None:
-            return text_column([cell], [cell])
+            return text_column([cell], [cell], [0])
         return Column(
             pd.Series([value]), *(("duration", "s") if unit == CLOCK else ("number", unit))
         )

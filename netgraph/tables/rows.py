@@ -84,7 +84,7 @@ class Rows:
     def _is_aside(self, line: Line) -> bool:
         """Recognise a total, a remark or a setting: it starts with a word and is no row."""
         block, label = self.block, next(filter(None, line.cells), "")
-        if label.lower().rstrip(":") in SUMMARIES and label not in self._labels:
+        if is_summary(label) and label not in self._labels:
             return True
         values = sum(map(is_value, line.cells))
         is_apart = line.number > self._after or bool(self._waiting)
@@ -106,7 +106,7 @@ class Rows:
             escaped = (cell.replace('"', '""').replace("\0", "\ufffd") for cell in cells)
             self._parts.append(self.delimiter.join(f'"{cell}"' for cell in escaped) + "\n")
             self._numbers.append([line.number])
-            self._labels |= {cell for cell in cells if cell.lower().rstrip(":") in SUMMARIES}
+            self._labels |= {cell for cell in cells if is_summary(cell)}
             self._after = line.next_number
         self._waiting = []
 
@@ -115,7 +115,7 @@ class Rows:
             number, _, cells, *_ = self._waiting[0]
             is_full = self.block.fits(cells) and sum(map(bool, cells)) == self.block.used
             is_full |= bool(self.block.texts[0]) and any(map(is_value, cells))  # or was cut short
-            is_total = next(filter(None, cells)).lower().rstrip(":") in SUMMARIES
+            is_total = is_summary(next(filter(None, cells)))
             if number == self._after and is_full and not is_total:
                 self._add_waiting()
         notes = []
@@ -131,6 +131,11 @@ class Rows:
         if self._waiting:
             notes.append(f"The footer from l{str(self._waiting[0])[1:]} is skipped.")
         return notes
+
+
+def is_summary(label: str) -> bool:
+    """Recognise the label of a row of totals or means."""
+    return label.lower().rstrip(":") in SUMMARIES
 
 
 def _sound_rows(layout: Layout) -> re.Pattern[str]:

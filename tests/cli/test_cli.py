@@ -320,10 +320,10 @@ def test_predict_passes_codes_and_years_through(run):
     [
         ("sample,x,y\n#1,1,2\nS2,2,2\nS3,1,1\n", "comments are left out: 1, from line 2"),
         ("x,y\nERR,OVF\n1,2\n2,4\n", "Line 2 is taken as the header"),
-        ("x,z,y\n1,3 mm,2\n2,4 mm,4\n", "'z' is text"),
+        ("x,z,y\n1,3 mm,2\n2,4 mm,4\n", "'z' is in mm"),
     ],
 )
-def test_what_the_reader_leaves_out_is_told(run, text, note):
+def test_the_readers_notes_are_told(run, text, note):
     assert note in run("fit", "-", "--neurons", "0", stdin=text).err
 
 

@@ -91,6 +91,8 @@ def test_regular_files_are_read_in_bulk_to_the_last_digit(path, top, row):
             "---",
             "Total,1,2",
             "END",
+            "a,b,c",
+            "Mean,2",
         ),
     ],
 )
