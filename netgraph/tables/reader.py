@@ -257,7 +257,9 @@ def _columns(
     cells = {i: [c.strip(PADDING) for c in distinct.tolist()] for i, (_, distinct) in coded.items()}
     examples = {i: examples_of(column) for i, column in cells.items()}
     proven = {i: options.decimal or proven_mark(some[:1000]) for i, some in examples.items()}
-    marks = [*filter(None, proven.values()), *(plain[i] for i in plain if i not in cells)]
+    marks = [*filter(None, proven.values())]
+    if len(marks) < len(proven):  # Whole numbers prove no mark.
+        marks += [plain[i] for i in plain if i not in cells and (frame[i].round() - frame[i]).any()]
     common = max(".,", key=marks.count) if marks else None
 
     def read(i: int) -> Column:

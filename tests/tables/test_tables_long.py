@@ -103,6 +103,13 @@ def test_an_odd_line_far_down_is_treated_as_in_a_short_file(path, late, label, p
     assert_both_ways_agree(path)
 
 
+def test_whole_numbers_settle_no_decimal_mark(path):
+    path.write_text("n;y\n" + "7;1,234\n" * 400)
+    assert set(assert_both_ways_agree(path)[0]["y"]) == {1.234}
+    path.write_text("n\ty\n" + "7\t1,234\n" * 400)
+    assert "--decimal" in assert_both_ways_agree(path)[0]
+
+
 def test_a_header_far_down(path):
     path.write_text("1.234567,2.345678\n" * 200_000 + "x§y\n" + "1§2\n" * 5000)
     table = read_table(path, header=200_001, delimiter="§", line_numbers=True)
