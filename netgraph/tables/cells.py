@@ -66,11 +66,14 @@ def decoded(chunks: Iterable[bytes], encoding: str | None) -> Iterator[str]:
         b"0".decode(label, "replace")  # refuses codecs that are not for text, such as "zlib"
     except (LookupError, ValueError):
         raise TableError(f"--encoding {quoted(label)} is unknown: try utf-8 or cp1252.") from None
-    codec = webencodings.lookup("utf-16") if codecs.lookup(label).name == "utf-16" else None
-    line_ends = io.IncrementalNewlineDecoder(None, translate=True)
+    codec, line_ends = codecs.lookup(label), io.IncrementalNewlineDecoder(None, translate=True)
+    # Python's own UTF-16 refuses text with no mark, and UTF-32's mark would pass for UTF-16's.
+    fallback = "utf-16" if codec.name == "utf-16" else webencodings.Encoding(label, codec)
     try:
-        codec = codec or webencodings.Encoding(label, codecs.lookup(label))
-        yield from map(line_ends.decode, webencodings.iter_decode(chunks, codec)[0])
+        if codec.name.startswith("utf-32"):
+            yield from map(line_ends.decode, codecs.iterdecode(chunks, label, "replace"))
+        else:
+            yield from map(line_ends.decode, webencodings.iter_decode(chunks, fallback)[0])
     except UnicodeError as error:
         raise TableError(f"It is not in the encoding {quoted(label)}: {error}.") from None
     yield line_ends.decode("", final=True)

@@ -26,7 +26,12 @@ class Column(NamedTuple):
 
 def examples_of(cells: Sequence[str]) -> list[str]:
     """Pick one cell of each spelling, so that a long column is judged by a few of its cells."""
-    shapes = "\0".join(cells).encode().translate(_SHAPE).split(b"\0")
+    joined = "\0".join(cells).encode().translate(_SHAPE)
+    if DATE.fullmatch(cells[0]):  # Time stamps are many, but nearly always spelled alike.
+        blurred = joined.translate(bytes.maketrans(b"0", b"1")) + b"\0"
+        if blurred == blurred[: blurred.index(0) + 1] * len(cells):
+            return [cells[0]]
+    shapes = joined.split(b"\0")
     examples = list(dict(zip(shapes, cells, strict=True)).values())
     units = "".join(unit_of(cell, mark) or "" for cell in examples[:100] for mark in ".,")
     return list(dict.fromkeys(cells)) if any(map(str.isdecimal, units)) else examples  # m2 and m3
@@ -37,7 +42,7 @@ def read_column(
 ) -> Column:
     """Read cells as numbers if all can be, refuse them if most can be, and else keep their text.
 
-    `cells` are the distinct ones, and `codes` gives the place among them of each line's cell.
+    `codes` gives the place among the `cells` of each line's cell.
     """
     missing, title = layout.options.missing, f"Column {quoted(name)}"
     filled = [cell for cell in examples if cell.lower() not in missing]
@@ -98,7 +103,7 @@ def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> st
 
 def text_column(cells: Sequence[str], examples: Sequence[str], codes: Sequence[int]) -> Column:
     """Keep cells as text: dates, labels if a few values repeat, or else free text."""
-    distinct = pd.Series([cell or np.nan for cell in cells])
+    distinct = pd.Series([cell or np.nan for cell in cells] if "" in cells else cells)
     values = distinct.take(codes).reset_index(drop=True)
     if all(map(DATE.fullmatch, examples)):
         return Column(values, "date")

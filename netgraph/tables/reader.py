@@ -1,13 +1,12 @@
 """Read a table of measurements from a file, as it was saved: its cells, its block, its columns."""
 
-import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO
 
@@ -15,31 +14,20 @@ import pandas as pd
 
 from netgraph.tables.cells import (
     MAX_LINE_LENGTH,
-    PADDING,
-    SPACES,
     Options,
     TableError,
     checked_options,
     decoded,
     line_of,
-    quoted,
 )
-from netgraph.tables.columns import named_table
-from netgraph.tables.header import distinct_names
-from netgraph.tables.kinds import Column, examples_of, read_column, text_column
-from netgraph.tables.layout import Layout, find_layout
-from netgraph.tables.rows import Rows, is_summary
-from netgraph.tables.values import assumed_mark, is_value, proven_mark, stand_ins, unit_of
+from netgraph.tables.parsing import any_table, regular_table
 
 __all__ = ["TableError", "read_table"]
 
 MAX_BYTES = 2 * 2**30
 CHUNK_BYTES = 2**20
-SHORT_CHARACTERS = 2**16  # In a longer text, pandas converts the plain numbers.
+TOP_CHUNKS = 3  # More than is ever searched for the first rows.
 _WORKBOOK_SIGNS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-# Before 3.1, pandas' default converter is wrong by thousands of ulp on cells like 0.000123456...
-_VERSION = tuple(int(part) for part in pd.__version__.split(".")[:2])
-_EXACT = {"float_precision": "round_trip"} if _VERSION < (3, 1) else {}
 
 
 def read_table(
@@ -105,8 +93,15 @@ def read_table(
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:
             _require_size(0 if path == "-" else Path(path).stat().st_size)
-            text, options, notes = _text_of(_chunks(file), sheet, encoding, options)
-        table = _table_of(text, find_layout(text, options), notes, keep_codes)
+            chunks = _chunks(file)
+            top, table = [*islice(chunks, TOP_CHUNKS)], None
+            is_long = len(top) == TOP_CHUNKS and path != "-" and Path(path).is_file()
+            if is_long and not (sheet or encoding) and b"\0" not in top[0]:  # So it is UTF-8.
+                with suppress(TableError):  # The whole file may settle it, or give the same error.
+                    table = regular_table(Path(path).absolute(), top, options, keep_codes)
+            if table is None:
+                text, options, notes = _text_of(chain(top, chunks), sheet, encoding, options)
+                table = any_table(text, options, notes, keep_codes)
     except TableError as error:
         raise TableError(f"Cannot read {name}. {error}") from None
     except OSError as error:
@@ -153,131 +148,3 @@ def _text_of(
     if text.isspace():
         raise TableError("It is empty.")
     return text, options, []
-
-
-def _table_of(text: str, layout: Layout, notes: list[str], keep_codes: bool) -> pd.DataFrame:
-    """Read the rows, and index them by their lines."""
-    plain = _plain_columns(layout, keep_codes) if len(text) > SHORT_CHARACTERS else {}
-    frame, gaps = _regular_rows(text, layout, plain), []
-    if frame is None:
-        rows = Rows(text, layout)
-        frame = _parse(rows.text, rows.delimiter, layout, plain)
-        frame = _parse(rows.text, rows.delimiter, layout, {}) if frame is None else frame
-        if frame is None or len(frame) != len(rows.numbers):
-            raise TableError("Its quotes do not pair up. Save it as CSV again.")
-        frame, gaps, notes = frame.set_axis(rows.numbers), rows.gaps, notes + rows.notes
-    columns = _columns(frame, layout, plain, keep_codes)
-    # Stray separators make columns with neither a name nor a value.
-    kept = {i: c for i, c in columns.items() if layout.names[i] or c.values.notna().any()}
-    if not kept:
-        raise TableError("Every cell is missing.")
-    table = named_table(kept, layout, notes)
-    table.index, table.attrs["gaps"] = frame.index, gaps
-    return table
-
-
-def _plain_columns(layout: Layout, keep_codes: bool) -> dict[int, str]:
-    """Find the columns whose top cells are bare numbers, with the decimal mark that they prove."""
-    block, options = layout.block, layout.options
-    columns = [
-        [cell for cell in column if cell.lower() not in options.missing]
-        for column in zip(*(row.cells for row in block.run), strict=True)
-    ]
-    mark = options.decimal or proven_mark(chain.from_iterable(columns))
-    if not mark and any("." in c and is_value(c) for c in chain.from_iterable(columns)):
-        mark = "." if layout.delimiter == "," else None  # 1.234 may yet turn out to be thousands.
-    else:
-        mark = mark or "."
-    return {
-        i: mark
-        for i, cells in enumerate(columns)
-        if mark
-        and not any(cell.strip(f"0123456789+-eE{mark}") for cell in cells)
-        and all(map(is_value, cells))
-        and not (keep_codes and all(map(str.isdecimal, cells)))
-    }
-
-
-def _regular_rows(text: str, layout: Layout, plain: dict[int, str]) -> pd.DataFrame | None:
-    """Take a shortcut if every line below the header turns out to be a full row with a number."""
-    first, block, has_text = layout.first, layout.block, len(plain) < len(layout.names)
-    start = first.end - len(first.text) - 1
-    last = line_of(0, text[text.rfind("\n", 0, -1) + 1 : -1], layout.delimiter).cells
-    if (
-        not plain
-        or not block.is_typical(last)
-        or any(map(is_summary, last))
-        or any(map(is_value, layout.names))
-        or any(line.is_comment and line.number > layout.header_line > 0 for line in block.lines)
-        or any(text.find(sign, start) >= 0 for sign in '"\0' + "#%/" * (0 not in plain))
-    ):
-        return None
-    frame = _parse(text, layout.delimiter, layout, plain, len(text[:start].encode()))
-    if frame is None:
-        return None
-    if has_text or frame.iloc[:, -1].hasnans:  # pandas pads a short or empty row.
-        if layout.delimiter == SPACES or frame[list(plain)].isna().all(axis=1).any():
-            return None
-        if text.count(layout.delimiter, start) != frame.size - len(frame):
-            return None
-    return frame.set_axis(range(first.number, first.number + len(frame)))
-
-
-def _parse(
-    text: str, delimiter: str, layout: Layout, plain: dict[int, str], start: int = 0
-) -> pd.DataFrame | None:
-    """Split rows with pandas' C parser, or give None if a `plain` column is not just numbers."""
-    source, positions = io.BytesIO(text.encode()), range(len(layout.names))
-    source.seek(start)
-    spellings = (str, str.upper, str.title)
-    words = [word for word in layout.options.missing if not is_value(word)]
-    marks = ["NaN", *{spell(word) for word in words for spell in spellings}]
-    with suppress(ValueError, TypeError):
-        frame = pd.read_csv(
-            source,
-            sep=r"\s+" if delimiter == SPACES else delimiter,
-            engine="c",
-            decimal=next(iter(plain.values()), "."),
-            header=None,
-            dtype={i: float if i in plain else object for i in positions},
-            na_values=dict.fromkeys(plain, marks),
-            keep_default_na=False,
-            skip_blank_lines=False,
-            **_EXACT,
-        )
-        return frame if frame.shape[1] == len(positions) else None
-    return None
-
-
-def _columns(
-    frame: pd.DataFrame, layout: Layout, plain: dict[int, str], keep_codes: bool
-) -> dict[int, Column]:
-    options, names = layout.options, distinct_names(layout.names)
-    coded = {i: pd.factorize(frame[i].to_numpy()) for i in frame if frame[i].dtype == object}
-    cells = {i: [c.strip(PADDING) for c in distinct.tolist()] for i, (_, distinct) in coded.items()}
-    examples = {i: examples_of(column) for i, column in cells.items()}
-    proven = {i: options.decimal or proven_mark(some[:1000]) for i, some in examples.items()}
-    marks = [*filter(None, proven.values())]
-    if len(marks) < len(proven):  # Whole numbers prove no mark.
-        marks += [plain[i] for i in plain if i not in cells and (frame[i].round() - frame[i]).any()]
-    common = max(".,", key=marks.count) if marks else None
-
-    def read(i: int) -> Column:
-        if i not in cells:
-            values, absent = frame[i].reset_index(drop=True), stand_ins(options.missing, plain[i])
-            return Column(values.mask(values.isin(absent)) if absent else values)
-        some, codes = examples[i], pd.Series(coded[i][0], frame.index)
-        is_padded = any(len(cell) > 15 or (cell[1:] and cell[0] == "0") for cell in some)
-        if keep_codes and is_padded and "".join(some).isdecimal():
-            return text_column(cells[i], some, codes)
-        mark = proven[i] or common or assumed_mark(some, layout.delimiter)
-        column = read_column(names[i], cells[i], some, mark, layout, codes)
-        grouped = [c for c in some[:1000] if "." in c and unit_of(c, mark) == ""]
-        if mark == "," and not proven[i] and grouped:
-            return column._replace(
-                note=f"The file has decimal commas, so {grouped[0]!r} in column "
-                f"{quoted(names[i])} is read as {grouped[0].replace('.', '')}."
-            )
-        return column
-
-    return {i: read(i) for i in frame}

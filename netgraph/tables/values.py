@@ -19,7 +19,9 @@ _QUANTITY = {
     )
     for mark, other in (".,", ",.")
 }
-_DURATION = re.compile(r"(?:(-)|(\d+) days?,? )?(?:(\d+):|(?=.*[.,]))(\d\d?):(\d\d(?:[.,]\d+)?)")
+_DURATION = re.compile(
+    r"(?:(-)|(\d+) days?,? )?(?:(\d+):|(?=.*[.,]))(\d\d?):(\d\d(?:[.,]\d+)?)(?: ?([AP])M)?", re.I
+)
 _SIMPLE_UNIT = (
     r"(?:[fpnuµμmcdhkMG]?(?:m|g|s|A|K|V|W|J|N|Pa|Hz|eV|L|l|mol|bar|Ω|[Oo]hms?|rad|Wh|Ah|B)"
     r"|[pnuµμm][FHTSCM]|[°º\ufffd][CFK]?|[%‰Å℃℉$€£¥₹CFh1]|[мкМ]?(?:м|г|с|А|В|Вт|Дж|Н|Па|Гц|Ом|К)"
@@ -90,7 +92,9 @@ def floats(cells: Sequence[str], unit: str, mark: str) -> list[float]:
 def _seconds(cell: str) -> float:
     if not (match := _DURATION.fullmatch(cell)):
         return float("nan")
-    days, hours, minutes, seconds = (float(n.replace(",", ".")) for n in match.groups("0")[1:])
+    days, hours, minutes, seconds = (float(n.replace(",", ".")) for n in match.groups("0")[1:5])
+    if match[6]:
+        hours = hours % 12 + 12 * (match[6] in "Pp")
     return (-1 if match[1] else 1) * (((24 * days + hours) * 60 + minutes) * 60 + seconds)
 
 

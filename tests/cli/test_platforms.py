@@ -133,7 +133,7 @@ def test_a_bad_file_name_is_no_closed_pipe(run, monkeypatch):
 
 @pytest.mark.parametrize(
     ("encoding", "option"),
-    [("utf-16", None), ("utf-8-sig", None), ("utf-32-le", "utf-32-le"), ("cp1251", "cp1251")],
+    [("utf-16", None), ("utf-8-sig", None), ("utf-32", "utf-32"), ("cp1251", "cp1251")],
 )
 def test_a_stream_decodes_as_a_table_does(run, encoding, option):
     options = ["--encoding", option] if option else []

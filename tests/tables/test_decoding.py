@@ -24,7 +24,7 @@ class Trickle(io.RawIOBase):
         return 1
 
 
-@pytest.mark.parametrize("given", [None, "cp1251", "utf-16", "utf-32"])
+@pytest.mark.parametrize("given", [None, "cp1251", "utf-16"])
 @pytest.mark.parametrize("codec", MARKED)
 def test_a_mark_decides_and_line_ends_are_alike(codec, given):
     content = "\ufeffµ\r\n1\r2\n".encode(codec)
@@ -62,8 +62,10 @@ def test_an_unknown_encoding_is_refused(name):
 
 
 @pytest.mark.parametrize("rows", [3, 20_000])
-@pytest.mark.parametrize("given", [None, "utf-32"])
-@pytest.mark.parametrize("codec", MARKED)
+@pytest.mark.parametrize(
+    ("codec", "given"),
+    [*((c, None) for c in MARKED), ("utf-32-le", "utf-32"), ("utf-32-be", "U32")],
+)
 def test_tables_are_read_in_every_marked_encoding(tmp_path, codec, given, rows):
     path = tmp_path / "run.csv"
     text = "\ufefft,µ\n" + "".join(f"{i},{i}.5\n" for i in range(rows))

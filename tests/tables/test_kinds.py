@@ -34,6 +34,7 @@ def beside_numbers(cells):
         (["5 eV", "2 eV"], [5, 2], "number", "eV"),
         (["5 furlongs", "2 furlongs"], [5, 2], "number", "furlongs"),
         (["0:00:00", "25:00:00", "-0:30:01.5"], [0, 90000, -1801.5], "duration", "s"),
+        (["12:00:01 AM", "1:30:00 PM"], [1, 48600], "duration", "s"),
         (["1 days 02:00:00", "02:03.5"], [93600, 123.5], "duration", "s"),
     ],
 )
@@ -93,6 +94,14 @@ def test_tables_with_one_header_join_up(read, rows):
 @pytest.mark.parametrize("names", [["size", "10 mm", "20 mm"], ["10%", "20%", "30%"]])
 def test_numbers_with_units_above_bare_ones_are_names(read, names):
     assert list(read(",".join(names) + "\n1,2,3\n4,5,7\n")) == names
+
+
+def test_a_unit_after_a_space_stays_with_its_number_if_the_header_says_so(read):
+    rows = "52.6 mm 3 kN\n40.1 mm 1 kN\n"
+    table = read("len load\n" + rows)
+    assert table.to_dict("list") == {"len": [52.6, 40.1], "load": [3, 1]}
+    assert table.attrs["units"] == {"len": "mm", "load": "kN"}
+    assert read("len unit load unit\n" + rows).shape == (2, 4)
 
 
 def test_settings_below_are_a_footer(read):

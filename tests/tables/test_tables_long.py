@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings, strategies as st
 
-from netgraph.tables import reader as tables
+from netgraph.tables import parsing, reader
 from netgraph.tables.columns import choose_columns
 from netgraph.tables.reader import TableError, read_table
 from netgraph.tables.row_reader import RowReader
@@ -25,15 +25,16 @@ def outcome(path, is_long):
     """Read a file as a long one or line by line. Say too if pandas converted the numbers."""
     in_bulk = []
 
-    def parse(text, delimiter, layout, plain, *rest, parse=tables._parse):
+    def parse(text, delimiter, layout, plain, *rest, parse=parsing._parse):
         frame = parse(text, delimiter, layout, plain, *rest)
         in_bulk.append(bool(plain) and frame is not None)
         return frame
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(tables, "SHORT_CHARACTERS", 0 if is_long else 2**20)
+        patch.setattr(parsing, "SHORT_CHARACTERS", 0 if is_long else 2**20)
         patch.setattr("netgraph.tables.rows.FOOTER_CHARACTERS", 200 if is_long else 2**20)
-        patch.setattr(tables, "_parse", parse)
+        patch.setattr(reader, "CHUNK_BYTES", 1500 if is_long else 2**20)
+        patch.setattr(parsing, "_parse", parse)
         try:
             return read_table(path, line_numbers=True), any(in_bulk)
         except TableError as error:
