@@ -18,7 +18,7 @@ LAYERS = """
     netgraph.names netgraph.arrays netgraph.examples netgraph.atomic netgraph.fields
     netgraph.elements netgraph.graph
     netgraph.tape netgraph.kernels netgraph.trace netgraph.evaluation netgraph.network
-    netgraph.builders netgraph.learning netgraph.exporters netgraph.tables netgraph.storage
+    netgraph.builders netgraph.learning netgraph.tables netgraph.exporters netgraph.storage
     netgraph.visual netgraph netgraph_models.topologies netgraph_models.growth
     netgraph_models.families netgraph_models.streaming netgraph_models.dynamics
     netgraph_models.estimators netgraph_models

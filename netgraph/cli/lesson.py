@@ -81,11 +81,43 @@ def _rows(net: ng.Network, data: str, sheet: str | None) -> tuple[Any, Any]:
     columns = Columns.of(net, table)
     if table.shape[1] == len(columns.inputs) and not columns.lags:
         return columns.features(table), None
-    if not net.delays:
+    if classes := _class_column(net, table, columns):
+        X = columns.features(table.drop(columns=classes))
+        Y = _classes(net, table, classes)
+        if not net.delays:
+            complete = ~np.isnan(np.hstack([X, Y])).any(axis=1)
+            return X[complete], Y[complete]
+    elif not net.delays:
         return columns.examples(table)
-    targets = columns.find(table, with_targets=True)[: len(columns.targets)]
+    else:
+        X, Y = columns.features(table), columns.measured(table)
     # Leaving out a step that has no target would change all the later ones.
-    return columns.features(table), np.ma.masked_invalid(table[targets].to_numpy(float))
+    return X, np.ma.masked_invalid(Y)
+
+
+def _class_column(net: ng.Network, table: Any, columns: Any) -> str | None:
+    """Find the column of class names, for a network that has not saved what its targets are."""
+    texts = [name for name in table.select_dtypes(exclude="number") if name not in columns.inputs]
+    named = [name for name in texts if name in columns.targets]
+    last = [name for name in texts if name == table.columns[-1]]
+    found = named or ([] if {*columns.targets} <= {*table} else last)
+    return found[0] if found and "columns" not in net.metadata else None
+
+
+def _classes(net: ng.Network, table: Any, name: str) -> Any:
+    """Give each class an output, by name or else in sorted order. One output serves for two."""
+    from netgraph.tables.columns import filled, listed
+    from netgraph.tables.meanings import Meaning
+
+    outputs, labels = [y.name for y in net.outputs], sorted(filled(table[name]).dropna().unique())
+    meaning = Meaning(labels=outputs if outputs[1:] and {*labels} <= {*outputs} else labels)
+    if len(meaning.labels) != max(len(outputs), 2):
+        raise ValueError(
+            f"column {name!r} has the classes {listed(labels)}, but the network has "
+            f"{len(outputs)} output(s); give it one for each class, or one for two classes"
+        )
+    tell(f"The class in {name!r} is {meaning}.")
+    return meaning.spread(meaning.numbers(table[name]))[:, -len(outputs) :]
 
 
 def _targets(net: ng.Network, targets: list[str] | None, loss: str) -> Any:

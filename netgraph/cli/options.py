@@ -68,7 +68,7 @@ Inputs = Annotated[
     option(
         "--inputs",
         metavar="COLUMNS",
-        help="Such as a,b or 1-5; with --lags, also none. Default: all other numbers.",
+        help="Such as a,b or 1-5; with --lags, also none. Default: numbers and labels.",
     ),
 ]
 Lags = Annotated[

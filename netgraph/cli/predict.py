@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from contextlib import suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -65,13 +66,13 @@ def predict(
         missing=missing,
         keep_codes=True,
     )
+    columns = Columns.of(net, table)
     codes = [
         name
         for name in table.select_dtypes(exclude="number")
-        if table[name].dropna().str.isdecimal().all()
+        if table[name].dropna().str.isdecimal().all() and not columns.meaning(name).labels
     ]
     typed, table = table, table.astype(dict.fromkeys(codes, float))
-    columns = Columns.of(net, table)
     try:
         X = columns.features(table)
     except ng.TableError:
@@ -110,6 +111,7 @@ def predict(
         )
     _tell_of_extrapolation(net, X, columns.feature_names)
     _tell_errors(table, columns, predictions)
+    tell(*(f"{n}_predicted is {columns.meanings[n]}." for n in columns.targets if n in columns.meanings))
     result = _with_predictions(typed, _model_names(table, columns), columns.targets, added)
     if output:
         text = result.to_csv(index=False, lineterminator="\n")
@@ -170,8 +172,14 @@ def _tell_of_extrapolation(net: ng.Network, X: Floats, names: list[str]) -> None
 def _tell_errors(table: pd.DataFrame, columns: Columns, predictions: Floats) -> None:
     from netgraph.learning.validation import Score
 
-    with suppress(ng.TableError):  # The targets need not be there.
-        targets = table[columns.find(table, with_targets=True)[: len(columns.targets)]].to_numpy()
+    try:
+        found = columns.find(table, with_targets=True)[: len(columns.targets)]
+    except ng.TableError:  # The targets need not be there.
+        return
+    columns.require_units(table, found, columns.targets)
+    with suppress(ng.TableError):  # Nor need they be labels that the model knows.
+        pairs = zip(columns.targets, found, strict=True)
+        targets = np.hstack([columns.encoded(own, table[name], table.attrs) for own, name in pairs])
         known = np.isfinite(targets).all(axis=1) & np.isfinite(predictions).all(axis=1)
         if known.any():
             score = Score("", targets[known], predictions[known])
@@ -190,11 +198,26 @@ def _model_names(table: pd.DataFrame, columns: Columns) -> list[str]:
     return [found.get(name, f"column {place}") for place, name in enumerate(table, 1)]
 
 
+def _with_unit(unit: str, kind: str, value: float) -> str:
+    """Write a cell that had a unit, or was a duration, so that it reads the same again."""
+    sign, size = "-" * (value < 0), repr(abs(value)).removesuffix(".0")
+    if kind == "duration":
+        minutes, seconds = divmod(abs(value), 60)
+        text = f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:012.9f}".rstrip("0").rstrip(".")
+    else:
+        text = unit + size if unit in [*"$€£¥₹"] else size + " " * (unit != "%") + unit
+    return spreadsheet_text(sign + text)
+
+
 def _with_predictions(
     table: pd.DataFrame, names: list[str], targets: list[str], added: dict[str, Floats]
 ) -> pd.DataFrame:
+    attrs = table.attrs
     for name, column in table.items():
-        if column.dtype != float:
+        if name in attrs["units_in_cells"]:
+            spell = partial(_with_unit, attrs["units"][name], attrs["kinds"][name])
+            table[name] = column.map(spell, na_action="ignore")
+        elif column.dtype != float:
             table[name] = column.map(spreadsheet_text, na_action="ignore")
         elif ((column.abs() < 2**53) & (column == column.round()) | column.isna()).all():
             table[name] = column.astype("Int64")  # A year stays 1880, not 1880.0.

@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from netgraph.elements import TNetElement
 from netgraph.elements.group import GroupKind
+from netgraph.exporters.legend import columns_of
 from netgraph.exporters.lines import as_line
 from netgraph.exporters.terms import Terms
 from netgraph.exporters.tidying import TidyTape
@@ -26,6 +27,10 @@ class Listing:
         A name for the place of each input, result and part.
     inputs, outputs, held, next_held : list of int
         The places of the network's inputs and outputs, and of the delays' values now and next.
+    columns : Columns or None
+        What was saved of the columns, if any has a unit, labels or an origin.
+    meanings : dict
+        What the input or output in a place stands for, where that is known.
     """
 
     def __init__(self, net: Network) -> None:
@@ -55,6 +60,9 @@ class Listing:
         inputs, results, count = self.terms.inputs, self.terms.results, len(net.inputs)
         self.inputs, self.held = inputs[:count], inputs[count:]
         self.outputs, self.next_held = results[: len(outputs)], results[len(outputs) :]
+        self.columns = columns_of(net)
+        legend = zip(self.inputs + self.outputs, self.columns.legend if self.columns else (), strict=False)
+        self.meanings = {place: what for place, (_, what) in legend if what}
 
     def owner(self, node: int) -> TNetElement:
         """Return the element whose FAction wrote a node of the tape."""
@@ -64,6 +72,15 @@ class Listing:
         """Return ``(symbol, name)`` for each input and output whose symbol is not its name."""
         pairs = ((symbols[place], self.wishes[place]) for place in self.inputs + self.outputs)
         return [(symbol, name) for symbol, name in pairs if symbol != name]
+
+    def explained(self, symbols: Mapping[int, str]) -> list[str]:
+        """Say on one line each what the inputs and outputs are, where their symbols do not."""
+        lines = []
+        for place in self.inputs + self.outputs:
+            symbol, name, what = symbols[place], self.wishes[place], self.meanings.get(place)
+            if parts := [repr(name)] * (symbol != name) + ([what] if what else []):
+                lines.append(f"{symbol} is {': '.join(parts)}")
+        return lines
 
     def _name(self, node: int) -> str:
         owner = self.owner(node)

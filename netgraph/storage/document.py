@@ -67,9 +67,16 @@ def version_needed(document: dict[str, Any]) -> int:
         any("bounds" in entry for entry in document["parameters"])
         or any("custom" not in e and e["class"] not in _VERSION_1 for e in document["elements"])
         or "loss" in document.get("learner", ())
-        or (isinstance(columns, dict) and "present" in columns)
+        or (isinstance(columns, dict) and ("present" in columns or _reads_text(columns)))
     )
     return 2 if is_new else 1
+
+
+def _reads_text(columns: dict[str, Any]) -> bool:
+    meanings = columns.get("meanings")
+    return isinstance(meanings, dict) and any(
+        isinstance(each, dict) and each.keys() - {"unit"} for each in meanings.values()
+    )
 
 
 def rebuild(document: dict[str, Any]) -> Network:

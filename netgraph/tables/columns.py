@@ -2,16 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from netgraph.tables.cells import TableError, quoted
+from netgraph.tables.cells import MISSING, TableError, quoted
 from netgraph.tables.header import distinct_names
-from netgraph.tables.kinds import Column
+from netgraph.tables.kinds import MAX_LABELS, Column
 from netgraph.tables.layout import Layout
 
 _NO_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1", re.IGNORECASE)
@@ -20,6 +20,13 @@ _INDEX_NAME = re.compile(
     re.IGNORECASE,
 )
 _RANGE = re.compile(r"([0-9]{1,9})(?: ?[-–] ?([0-9]{1,9}))?")
+_NO_LABEL = MISSING - {"none"}  # As a treatment or a coating, "none" is a label like any other.
+_ROWS_TO_AN_INDICATOR = 3
+_WHY_NOT = {
+    "label": "labels, used here only on request",
+    "date": "dates, used beside numbers or lags only on request",
+    "text": f"free text: over {MAX_LABELS} values, or too few repeats for labels",
+}
 
 
 class DefaultsNote(str):
@@ -50,7 +57,15 @@ def named_table(columns: Mapping[int, Column], layout: Layout, notes: list[str])
     units = {labels[i]: column.unit or layout.units[i] for i, column in columns.items()}
     table.attrs["kinds"] = {labels[i]: column.kind for i, column in columns.items()}
     table.attrs["units"] = {name: unit for name, unit in units.items() if unit}
+    table.attrs["units_in_cells"] = [labels[i] for i, column in columns.items() if column.unit]
+    table.attrs["missing"] = sorted(layout.options.missing - MISSING)
     return table
+
+
+def filled(column: pd.Series, missing: Collection[str] = ()) -> pd.Series:
+    """Return a column with NaN for each mark of a missing value, which text keeps as typed."""
+    marks = {*_NO_LABEL, *missing}
+    return column.mask(column.isin([c for c in column.unique() if str(c).lower() in marks]))
 
 
 def _is_numeric(column: pd.Series) -> bool:
@@ -87,11 +102,53 @@ def _measured(table: pd.DataFrame) -> list[str]:
     return [name for name, kind in table.dtypes.items() if kind.kind in "fiu" and name not in index]
 
 
-def _usable(table: pd.DataFrame) -> list[str]:
-    """List the columns that are used without being asked for."""
-    filled = {name: _count(table[name]) for name in _measured(table)}
-    sparse = set(_sparse(filled))
-    return [name for name in filled if name not in sparse]
+def _unusable(table: pd.DataFrame) -> dict[str, str]:
+    """Say why a column is no default, whatever else is chosen."""
+    counts = {name: _count(table[name]) for name in _measured(table)}
+    reasons = dict.fromkeys(_sparse(counts), "nearly empty")
+    for name in table.select_dtypes(exclude="number"):
+        if _kind(table, name) == "text":
+            reasons[name] = _WHY_NOT["text"]
+        elif _kind(table, name) == "label":
+            cells = filled(table[name], table.attrs.get("missing", ()))
+            if cells.count() < 0.9 * max(counts.values(), default=0):
+                reasons[name] = "labels, missing in over a tenth of the rows"
+            elif cells.nunique() < 2:
+                reasons[name] = "one label throughout"
+    reasons |= dict.fromkeys(table.attrs.get("index_columns", ()), "a row index")
+    return reasons | dict(table.attrs.get("set_aside", {}))
+
+
+def _kind(table: pd.DataFrame, name: str) -> str:
+    kinds: dict[str, str] = table.attrs.get("kinds", {})
+    return "number" if _is_numeric(table[name]) else kinds.get(name, "text")
+
+
+def _default_inputs(
+    table: pd.DataFrame, free: list[str], lags: int, labels: bool
+) -> tuple[list[str], dict[str, str]]:
+    """Choose among usable columns, and say why not the others."""
+    kinds = {name: _kind(table, name) for name in free}
+    chosen = [name for name in free if kinds[name] == "number"]
+    if not chosen and not lags:
+        chosen = [name for name in free if kinds[name] == "date"][:1]
+    reasons = {name: _WHY_NOT[kind] for name, kind in kinds.items() if kind != "number"}
+    sizes = {n: filled(table[n]).nunique() for n in free if labels and kinds[n] == "label"}
+    room = len(table) / _ROWS_TO_AN_INDICATOR / max(lags, 1)
+    for name in sorted(sizes, key=sizes.__getitem__):
+        room -= sizes[name]
+        if room >= 0 or not (chosen or lags):
+            chosen.append(name)
+        reasons[name] = f"{sizes[name]} labels, too many for {len(table):,} rows unless requested"
+    return [name for name in free if name in chosen], reasons
+
+
+class Choice(NamedTuple):
+    """The columns in use, and why each of the others is not."""
+
+    inputs: list[str]
+    targets: list[str]
+    left_out: dict[str, str]
 
 
 def choose_columns(
@@ -99,8 +156,10 @@ def choose_columns(
     targets: Sequence[str] | None = None,
     inputs: Sequence[str] | None = None,
     *,
-    inputs_needed: bool = True,
-) -> tuple[list[str], list[str]]:
+    lags: int = 0,
+    labels: bool = True,
+    classes: bool = False,
+) -> Choice:
     """Choose the input and target columns.
 
     Parameters
@@ -110,41 +169,57 @@ def choose_columns(
     targets, inputs : list of str, optional
         Names, numbers counted from 1, ranges such as "1-5", or several joined by commas.
         The target defaults to a column named y or target, or else the last numeric one; the
-        inputs, to the other numeric columns. Defaults skip a row index and nearly empty columns.
-    inputs_needed : bool
-        False allows no inputs at all, for a series that is predicted from its own past.
-
-    Returns
-    -------
-    inputs, targets : list of str
+        inputs, to the other numbers and labels, and a date if there are no numbers.
+    lags : int
+        A series is predicted from its own past, so it needs no inputs, and takes ["none"].
+    labels : bool
+        Whether labels are inputs by default.
+    classes : bool
+        Whether a last column of labels is the default target. Otherwise the user must say.
 
     Examples
     --------
     >>> table = pd.DataFrame({"Y": [1.0], "site": ["a"], "t": [2.0], "p": [3.0]})
-    >>> choose_columns(table)
+    >>> choose_columns(table)[:2]
     (['t', 'p'], ['Y'])
-    >>> choose_columns(table, targets=["3-4"])
+    >>> choose_columns(table, targets=["3-4"])[:2]
     (['Y'], ['t', 'p'])
     """
-    chosen_inputs = _resolve(table, inputs, "--inputs")
+    alone = bool(lags) and inputs == ["none"] and "none" not in table
+    chosen_inputs = _resolve(table, None if alone else inputs, "--inputs")
     chosen_targets = _resolve(table, targets, "--target")
-    usable = _usable(table)
+    unusable = _unusable(table)
     if not chosen_targets:
         free = [name for name in table.columns if name not in chosen_inputs]
         named = [name for name in ("y", "target") for name in _find(free, name)]
-        chosen_targets = named[:1] or [name for name in usable if name not in chosen_inputs][-1:]
+        usable = [name for name in free if name not in unusable]
+        chosen_targets = named[:1] or [name for name in usable if _is_numeric(table[name])][-1:]
+        if not named and (last := table.columns[-1]) in usable and _kind(table, last) == "label":
+            if not classes:
+                raise TableError(
+                    f"The last column, {quoted(last)}, holds labels, so the target is not clear. "
+                    f"Give --target, with a column of numbers or of two labels. {_listing(table)}"
+                )
+            chosen_targets = [last]
     if not chosen_targets:
         raise TableError(f"No numeric column is left to be the target. {_listing(table)}")
-    chosen_inputs = chosen_inputs or [name for name in usable if name not in chosen_targets]
-    if inputs_needed and not chosen_inputs:
+    free = [name for name in table.columns if name not in unusable and name not in chosen_targets]
+    reasons = dict.fromkeys(table.columns, "not asked for") | table.attrs.get("set_aside", {})
+    if not (chosen_inputs or alone):
+        chosen_inputs, reasons = _default_inputs(table, free, lags, labels)
+        reasons |= unusable
+    if not (lags or chosen_inputs):
+        why = "".join(f" {quoted(name)}: {reason}." for name, reason in [*reasons.items()][:10])
         raise TableError(
-            f"No column is left as an input beside the target {_names(chosen_targets)}. Text, a "
-            f"row index and nearly empty columns are no default: see --inputs. {_listing(table)}"
+            f"No column is left as an input beside the target {listed(chosen_targets)}: see "
+            f"--inputs.{why} {_listing(table)}"
         )
     if both := [name for name in chosen_inputs if name in chosen_targets]:
-        raise TableError(f"{_names(both)} cannot be in both --inputs and --target.")
-    _require_numbers(table, chosen_inputs + chosen_targets)
-    return chosen_inputs, chosen_targets
+        raise TableError(f"{listed(both)} cannot be in both --inputs and --target.")
+    _require_numbers(table, [name for name in chosen_inputs if _kind(table, name) == "text"])
+    _require_numbers(table, [name for name in chosen_targets if _kind(table, name) != "label"])
+    used = {*chosen_inputs, *chosen_targets}
+    return Choice(chosen_inputs, chosen_targets, {n: reasons[n] for n in table if n not in used})
 
 
 def set_aside(table: pd.DataFrame, typed: str | None, option: str) -> str | None:
@@ -153,8 +228,8 @@ def set_aside(table: pd.DataFrame, typed: str | None, option: str) -> str | None
         return None
     name, *others = _resolve(table, [typed], option)
     if others:
-        raise TableError(f"{option} takes one column, not {_names([name, *others])}.")
-    table.attrs["index_columns"] = [*table.attrs.get("index_columns", ()), name]
+        raise TableError(f"{option} takes one column, not {listed([name, *others])}.")
+    table.attrs.setdefault("set_aside", {})[name] = f"given to {option}"
     return name
 
 
@@ -189,13 +264,13 @@ def _fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", str(name)).casefold().split())
 
 
-def _names(names: Sequence[str]) -> str:
+def listed(names: Sequence[str]) -> str:
     shown = ", ".join(quoted(str(name)) for name in names[:30])
     return shown + (f" and {len(names) - 30} more" if len(names) > 30 else "")
 
 
 def _listing(table: pd.DataFrame) -> str:
-    return f"The columns are {_names(list(table.columns))}."
+    return f"The columns are {listed(list(table.columns))}."
 
 
 def _require_numbers(table: pd.DataFrame, columns: Sequence[str]) -> None:
@@ -235,6 +310,7 @@ def match_columns(
     target_names: Sequence[str],
     named: bool,
     positions: Mapping[str, Any] | None,
+    texts: Collection[str] = (),
 ) -> list[str]:
     """Find the columns of a new table that are a model's inputs.
 
@@ -248,6 +324,8 @@ def match_columns(
         Whether those names came from a header. If the table has one too, they are matched.
     positions : dict or None
         The places of the "inputs" and "targets" in the fitted file, from 0, and its "width".
+    texts : list of str
+        The inputs that are labels or dates, and so need not be numbers.
 
     Returns
     -------
@@ -270,18 +348,22 @@ def match_columns(
         matched = [hits[0] for hits in found if hits]
         if lacking or len(set(matched)) < len(matched):
             raise TableError(
-                f"The model needs {_names(lacking or input_names)}, which the table lacks. "
+                f"The model needs {listed(lacking or input_names)}, which the table lacks. "
                 f"{_listing(table)} Rename them, or give --header 0 to match by position."
             )
     else:
-        matched = _match_by_position(table, len(input_names), len(target_names), positions)
-    _require_numbers(table, matched)
+        are_text = [name in texts for name in input_names]
+        matched = _match_by_position(table, are_text, len(target_names), positions)
+    _require_numbers(
+        table, [found for found, own in zip(matched, input_names, strict=True) if own not in texts]
+    )
     return matched
 
 
 def _match_by_position(
-    table: pd.DataFrame, inputs: int, targets: int, positions: Mapping[str, Any] | None
+    table: pd.DataFrame, are_text: list[bool], targets: int, positions: Mapping[str, Any] | None
 ) -> list[str]:
+    inputs, measured = len(are_text), set(_measured(table))
     places = positions or {
         "inputs": range(inputs),
         "targets": range(inputs, inputs + targets),
@@ -298,7 +380,11 @@ def _match_by_position(
             if len(layout) == len(columns)
         }
         if columns != _measured(table):
-            readings = {names for names in readings if set(names) <= set(_measured(table))}
+            readings = {
+                names
+                for names in readings
+                if all(text or n in measured for n, text in zip(names, are_text, strict=True))
+            }
         if len(readings) > 1:
             raise TableError(
                 "The table's columns could be in the order of the fitted file or in that of "

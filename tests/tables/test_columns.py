@@ -29,15 +29,15 @@ def unnamed(width, text=()):
     ],
 )
 def test_defaults(table, expected):
-    assert choose_columns(table) == expected
+    assert choose_columns(table)[:2] == expected
 
 
 def test_a_nearly_empty_column_is_used_only_on_request():
     table = table_of("a", "b", "c", "period")
     table.loc[1:, "period"] = np.nan
     table.loc[8:, "b"] = np.nan
-    assert choose_columns(table) == (["a", "b"], ["c"])
-    assert choose_columns(table, inputs=["period"]) == (["period"], ["c"])
+    assert choose_columns(table)[:2] == (["a", "b"], ["c"])
+    assert choose_columns(table, inputs=["period"])[:2] == (["period"], ["c"])
 
 
 @pytest.mark.parametrize(
@@ -52,15 +52,15 @@ def test_a_nearly_empty_column_is_used_only_on_request():
     ],
 )
 def test_typed_columns(typed, expected):
-    assert choose_columns(table_of("a", "b", "1", "p,q", "z"), inputs=typed) == (expected, ["z"])
+    assert choose_columns(table_of("a", "b", "1", "p,q", "z"), inputs=typed)[:2] == (expected, ["z"])
 
 
 def test_a_series_needs_no_inputs():
-    assert choose_columns(table_of("level"), inputs_needed=False) == ([], ["level"])
+    assert choose_columns(table_of("level"), lags=1)[:2] == ([], ["level"])
 
 
 def test_the_default_target_is_not_a_chosen_input():
-    assert choose_columns(table_of("x", "z", "y"), inputs=["x,y"]) == (["x", "y"], ["z"])
+    assert choose_columns(table_of("x", "z", "y"), inputs=["x,y"])[:2] == (["x", "y"], ["z"])
 
 
 @pytest.mark.parametrize(

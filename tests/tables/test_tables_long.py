@@ -139,7 +139,7 @@ def test_any_file_is_read_or_refused(path, content, options):
         table = read_table(path, **options)
         assert len(table) > 0
         assert table.columns.is_unique
-        inputs, targets = choose_columns(table)
+        inputs, targets, _ = choose_columns(table)
         assert (table[inputs + targets].dtypes == np.float64).all()
 
 

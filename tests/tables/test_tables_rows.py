@@ -49,13 +49,13 @@ def test_text_and_missing_cells_are_nan():
     reader = RowReader([",day,x,y", "0,2024-01-15,NA,2", "1,2024-01-16,3,oops"])
     values = [row.values for row in reader]
     np.testing.assert_array_equal(values, [[0, nan, nan, 2], [1, nan, 3, nan]])
-    assert choose_columns(reader.table) == (["x"], ["y"])
+    assert choose_columns(reader.table)[:2] == (["x"], ["y"])
 
 
 def test_a_stray_separator_makes_no_input():
     reader = RowReader([",x,y,", ",1,2,"])
     assert len(list(reader)) == 1
-    assert choose_columns(reader.table) == (["x"], ["y"])
+    assert choose_columns(reader.table)[:2] == (["x"], ["y"])
 
 
 def test_a_doubtful_comma_is_never_guessed():

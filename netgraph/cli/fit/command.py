@@ -7,6 +7,7 @@ from netgraph.cli import options as shared
 from netgraph.cli.options import option
 
 _RELATIVE = "For a formula with noise in proportion to the target, give --relative."
+_WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods"
 
 
 def fit(
@@ -75,6 +76,9 @@ def fit(
     test: Annotated[
         str | None, option(metavar="FILE", help="Measure on these unseen rows.")
     ] = None,
+    test_sheet: Annotated[
+        str | None, option(metavar="NAME", help="The sheet of --test. Default: as --sheet.")
+    ] = None,
     group: Annotated[
         str | None, option(metavar="COLUMN", help="Hold out rows with one label together.")
     ] = None,
@@ -133,6 +137,8 @@ def fit(
         raise ValueError(
             "--relative is for a --formula with no --sigma; the default model tries a logarithm"
         )
+    if test_sheet and not test:
+        raise ValueError("--test-sheet is a sheet of the workbook that --test names")
     if jobs == 0:
         raise ValueError("--jobs is the number of processes, or -1 for one on each core")
     folder = ResultFolder(output, force, file, test)
@@ -147,7 +153,7 @@ def fit(
         file, chooses=not (inputs and target), line_numbers=True, sheet=sheet, **reading
     )
     sigma, group = set_aside(table, sigma, "--sigma"), set_aside(table, group, "--group")
-    if sigma and not lags and len(table.select_dtypes("number").columns) == 2:
+    if sigma and not lags and sum(kind != "text" for kind in table.attrs["kinds"].values()) == 2:
         raise ValueError(f"--sigma needs a column beside the input and the target. {_RELATIVE}")
     if formula:
         values = shared.numbers(start, "--start")
@@ -168,10 +174,12 @@ def fit(
         )
     if sigma in trainer.columns.targets or group in trainer.columns.targets:
         raise ValueError(f"the column of --sigma or --group cannot be a target. {_RELATIVE}")
+    if test and Path(test).suffix.lower() in _WORKBOOKS:
+        test_sheet = test_sheet or sheet
     unseen = Unseen(
         folds,
         holdout,
-        shared.read(test, **reading) if test else None,
+        shared.read(test, sheet=test_sheet, **reading) if test else None,
         seed,
         jobs,
         split,

@@ -67,6 +67,9 @@ def stream(
     def begin(table: Any) -> tuple[StreamModel, Columns]:
         if loaded is None:
             columns = Columns.choose(table, target, inputs, lags, present)
+            for name in columns.left_out:  # One row cannot tell labels from free text.
+                if table.attrs["kinds"][name] == "text":
+                    columns.left_out[name] = "text: for labels, start from a fitted MODEL"
             given = {"pairs": pairs, "forgetting": forgetting}
             settings: dict[str, Any] = {k: v for k, v in given.items() if v is not None}
             return StreamModel.start(

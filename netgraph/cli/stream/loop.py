@@ -7,11 +7,13 @@ import gc
 import math
 import sys
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 import netgraph as ng
 from netgraph.arrays import as_row, as_rows
@@ -72,22 +74,34 @@ class _Stream:
         self.model, self.columns, self.net = model, columns, model.network
         self.names = columns.find(table, with_targets=True)
         self.places = [list(table.columns).index(name) for name in self.names]
+        self.table, self.own = table, columns.targets + columns.inputs
+        columns.require_units(table, self.names, self.own)
+        width = len(columns.targets) + len(columns.row_inputs)
+        # Labels and dates repeat, and pandas is slow for one cell.
+        self._encoded = lru_cache(maxsize=1024)(self._encode)
         recent = self.net.metadata.get("recent_rows", [])
-        self.recent = as_rows(recent, len(self.names), "the saved rows").tolist()  # Latest first.
+        self.recent = as_rows(recent, width, "the saved rows").tolist()  # Latest first.
         self.unfilled = int(as_row(self.net.metadata.get("unfilled", 0), 1, "'unfilled'")[0])
         self.rows, self.errors = 0, np.zeros(len(columns.targets))
         self.output = csv.writer(sys.stdout, lineterminator="\n")
         predicted = (f"{name}_predicted" for name in columns.targets)
         self.output.writerow(map(spreadsheet_text, ["line", *columns.targets, *predicted]))
         tell(f"Inputs: {', '.join(columns.feature_names)}", f"Target: {', '.join(columns.targets)}")
+        tell(*(f"{label}: {text}" for label, text in columns.facts()))
 
     def take(self, row: Row) -> str | None:
         """Print a row's prediction and learn from it, or else return what is wrong with it."""
         if row.problem:
             self.note_gap()
             return row.problem
-        values, lags = [row.values[place] for place in self.places], self.columns.lags
-        lacking = [n for n, v in zip(self.names, values, strict=True) if not math.isfinite(v)]
+        try:
+            self.columns.require_units(self.table, self.names, self.own)  # One may come late.
+            parts = [self._numbers(row, *pair) for pair in zip(self.own, self.places, strict=True)]
+        except ng.TableError as error:
+            self.note_gap()
+            return str(error)
+        values, lags = [*chain(*parts)], self.columns.lags
+        lacking = [n for n, v in zip(self.names, parts, strict=True) if not math.isfinite(v[0])]
         outputs = len(self.columns.targets)
         now = values[outputs:] if self.columns.present or not lags else []
         x = np.append(np.transpose(self.recent[:lags]), now) if lags else now
@@ -112,6 +126,15 @@ class _Stream:
         self.recent = [values, *self.recent][:lags]
         self.output.writerow([row.line, *y, *prediction])
         return None
+
+    def _numbers(self, row: Row, name: str, place: int) -> list[float]:
+        if name in self.columns.meanings and self.columns.meanings[name].is_text:
+            return self._encoded(name, row.cells[place])
+        return [row.values[place]]
+
+    def _encode(self, name: str, cell: str) -> list[float]:
+        numbers = self.columns.encoded(name, pd.Series([cell], name=name), self.table.attrs)
+        return [*map(float, numbers[0])]
 
     def note_gap(self) -> None:
         """Have the next rows only refill the lags, and the delays, which may form one chain."""

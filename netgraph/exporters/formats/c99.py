@@ -48,7 +48,8 @@ def c_source(listing: Listing) -> str:
     net, dialect, needed = listing.net, _C(), listing.terms.needed
     symbols = distinct_symbols(listing.wishes, _identifier, {*_WORDS.split(), *dialect.functions()})
     legend = [
-        f" *   {array}[{number}]  {symbols[place]}  {_quoted(listing.wishes[place])}\n"
+        f" *   {array}[{number}]  {symbols[place]}  {_quoted(listing.wishes[place])}"
+        + (f"  {_quoted(listing.meanings[place])}\n" if place in listing.meanings else "\n")
         for array, places in (("x", listing.inputs), ("y", listing.outputs))
         for number, place in enumerate(places)
     ]
@@ -84,4 +85,4 @@ def c_source(listing: Listing) -> str:
             f"/* Return every delay to its initial value. */\nvoid reset(void)\n{{\n{resets}}}",
         ]
     blocks.append(f"void predict(const double *x, double *y)\n{{\n    {code}\n}}")
-    return "\n\n".join(blocks + c_stepping(net)) + "\n"
+    return "\n\n".join(blocks + c_stepping(listing)) + "\n"

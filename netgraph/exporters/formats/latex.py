@@ -160,6 +160,7 @@ def latex_source(listing: Listing) -> str:
             listing.held, listing.next_held, listing.net.state.tolist(), strict=True
         )
     ]
+    notes += [f"${symbols[p]}$ is {as_text(what)}." for p, what in listing.meanings.items()]
     lines = [
         r"% A network exported by netgraph. It needs \usepackage{amsmath}.",
         r"{\allowdisplaybreaks",

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from netgraph.exporters.formats.stepping import python_stepping
 from netgraph.exporters.identifiers import distinct_symbols
+from netgraph.exporters.legend import python_encoding
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.printer import Dialect, Piece, folded
 from netgraph.tape.notation import Row, Spelling
@@ -52,7 +53,7 @@ def python_source(listing: Listing) -> str:
         body.append(f"state[:] = {listed(listing.next_held)}")
     code = "\n    ".join([*body, f"return {listed(listing.outputs)}"])
 
-    notes = "".join(f"# {symbol} is {name!r}\n    " for symbol, name in listing.renamed(symbols))
+    notes = "".join(f"# {line}\n    " for line in listing.explained(symbols))
     blocks = [
         '"""A network exported by netgraph."""\n\nimport math\n\n'
         f"INPUTS = {[element.name for element in net.inputs]!r}\n"
@@ -70,4 +71,5 @@ def python_source(listing: Listing) -> str:
             'def reset():\n    """Return every delay to its initial value."""\n'
             f"    state[:] = {initial!r}"
         )
-    return "\n\n\n".join(blocks + python_stepping(net) + dialect.definitions(code)) + "\n"
+    blocks += python_encoding(listing.columns) + python_stepping(listing)
+    return "\n\n\n".join(blocks + dialect.definitions(code)) + "\n"

@@ -100,6 +100,13 @@ def workbook_bytes(listing: Listing) -> bytes:
     sheet, ranges = book.active, _ranges(net)
     sheet.title, sheet.freeze_panes = "Model", "A2"
     fills = [_INPUT_FILL] * len(net.inputs) + [_OUTPUT_FILL] * len(net.outputs)
+    example = [low / 2 + high / 2 for low, high in ranges] or [1] * len(net.inputs)
+    if columns := listing.columns:  # Half of each label would be no row at all.
+        labelled = [columns.meaning(name) for name in columns.inputs]
+        for k, (_, what) in enumerate(columns.legend[: len(example)]):
+            for name, meaning in zip(columns.inputs, labelled, strict=True):
+                if meaning.labels and what in (texts := [*meaning.inputs(name).values()]):
+                    example[k] = int(what == texts[0])
     for k, (address, name) in enumerate(cells.names.items()):
         head = _write_text(sheet.cell(1, k + 1), name)
         head.font, head.alignment = Font(bold=True), Alignment("right", wrap_text=True)
@@ -108,12 +115,14 @@ def workbook_bytes(listing: Listing) -> bytes:
         if k >= len(net.inputs):
             sheet[address] = f"={cells.formulas[address]}"
         else:
-            sheet[address] = ranges[k][0] / 2 + ranges[k][1] / 2 if ranges else 1
+            sheet[address] = example[k]
 
     notes = book.create_sheet("Notes")
     notes.column_dimensions["A"].width = 40
     for note in (*_NOTES, *[_ON_DELAYS] * bool(net.delays)):
         notes.append([note])
+    for place, what in listing.meanings.items():
+        _write_text(notes.cell(notes.max_row + 1, 1), f"{listing.wishes[place]} is {what}.")
     if ranges:
         notes.append(["The data say nothing about the model outside these ranges."])
         notes.append([])

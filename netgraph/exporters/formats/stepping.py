@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from netgraph.network import Network
+from netgraph.exporters.listing import Listing
 
 _PYTHON = '''\
 # The last {lags} value(s) of each target and then of each input, latest first.
@@ -69,19 +69,20 @@ void predict_next(const double *inputs, const double *measured, double *y)
 }}"""
 
 
-def python_stepping(net: Network) -> list[str]:
-    return _blocks(_PYTHON, net)
+def python_stepping(listing: Listing) -> list[str]:
+    return _blocks(_PYTHON, listing)
 
 
-def c_stepping(net: Network) -> list[str]:
-    return _blocks(_C, net)
+def c_stepping(listing: Listing) -> list[str]:
+    return _blocks(_C, listing)
 
 
-def _blocks(template: str, net: Network) -> list[str]:
+def _blocks(template: str, listing: Listing) -> list[str]:
     """Fill in the template, if the columns saved with the network describe its inputs as lags."""
+    net, columns = listing.net, listing.columns
     match saved := net.metadata.get("columns", {}):
         case {"lags": int(lags), "inputs": list(names)} if lags > 0:
-            inputs, targets = len(names), len(net.outputs)
+            inputs, targets = len(columns.row_inputs if columns else names), len(net.outputs)
             kept, present = lags * (targets + inputs), inputs if saved.get("present") else 0
             if (width := kept + present) == len(net.inputs):
                 counts = {"lags": int(lags), "inputs": inputs, "targets": targets}

@@ -7,7 +7,7 @@ from netgraph.exporters.printer import Dialect
 
 def text_source(listing: Listing) -> str:
     symbols = distinct_symbols(listing.wishes)
-    lines = [f"# {symbol} is {name!r}" for symbol, name in listing.renamed(symbols)]
+    lines = [f"# {line}" for line in listing.explained(symbols)]
     for held, following, value in zip(
         listing.held, listing.next_held, listing.net.state.tolist(), strict=True
     ):

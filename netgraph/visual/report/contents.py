@@ -6,7 +6,7 @@ import math
 import re
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from netgraph.visual.diagram.drawing import draw
 from netgraph.visual.diagram.rendering import Diagram
 from netgraph.visual.lettering import counted
 from netgraph.visual.report.verdict import Verdict, judge
+
+if TYPE_CHECKING:
+    from netgraph.tables.model_columns import Columns
 
 Table = list[list[str]]
 _MOST_OUTLIERS = 10  # In a sentence. The page's table has them all.
@@ -60,6 +63,7 @@ class Report:
     keeps_outliers: bool = False  # Whether they were fitted all the same.
     sigma: Floats | None = None  # The uncertainty of each fitted row.
     relative: bool = False  # Whether that is just the size of the target.
+    columns: Columns | None = None
 
     @cached_property
     def formula(self) -> str:
@@ -143,6 +147,7 @@ class Report:
         facts = [
             ("Inputs", ", ".join(self.inputs)),
             ("Target", ", ".join(self.targets)),
+            *(self.columns.facts() if self.columns else ()),
             ("Rows", rows),
             ("Model", ", ".join(dict.fromkeys(filter(None, parts)))),
             ("Formula", self.formula_text),

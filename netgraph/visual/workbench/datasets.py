@@ -16,6 +16,8 @@ from netgraph.visual.lesson.problem import MAX_ROWS
 if TYPE_CHECKING:
     import pandas as pd
 
+    from netgraph.tables.model_columns import Columns
+
 STEPS = 4  # For a network with delays, this many rows make one sequence.
 _ROWS = 160
 _EVERY = 4  # One row in so many, or one sequence, is kept unseen.
@@ -62,6 +64,7 @@ class Dataset:
     Y: Floats
     classes: int = 0
     scaling: Floats | None = None
+    columns: dict[str, Any] | None = None  # Of a file, as a model saves them.
 
     @classmethod
     def generated(cls, id: str, noise: float = 0.05) -> Dataset:
@@ -86,11 +89,12 @@ class Dataset:
         inputs: Sequence[str] | None,
         targets: Sequence[str] | None,
         standardise: bool,
+        known: Columns | None = None,
     ) -> tuple[Dataset, list[str]]:
-        """Return a table's complete rows, and notes on what was done to them."""
+        """Return a table's complete rows, and notes. A fitted model's columns are `known`."""
         from netgraph.tables.model_columns import Columns
 
-        columns = Columns.choose(table, targets, inputs)
+        columns = known or Columns.choose(table, targets, inputs, classes=True)
         X, Y = columns.examples(table)
         notes = [f"{len(table) - len(X):,} incomplete row(s) are left out."] * (len(X) < len(table))
         if len(X) > MAX_ROWS:
@@ -100,7 +104,11 @@ class Dataset:
         values = np.unique(Y)
         is_classes = Y.shape[1] == 1 and values.tolist() == [*range(len(values))]
         classes = len(values) if is_classes and 2 <= len(values) <= min(len(Y) / 4, 10) else 0
-        data = cls("file", name, columns.inputs, columns.targets, X, Y, classes)
+        if Y.shape[1] == 1 and (labels := columns.meaning(columns.targets[0]).labels):
+            classes = len(labels)
+        notes += [f"{label}: {text}." for label, text in columns.facts()]
+        names = columns.feature_names, columns.targets
+        data = cls("file", name, *names, X, Y, classes, columns=columns.saved())
         if standardise:
             both, width = np.hstack([X, Y]), X.shape[1]
             scaling = np.array([both.mean(0), np.where(np.ptp(both, axis=0), both.std(0), 1)])
@@ -187,7 +195,8 @@ class Dataset:
         if scaling is not None:
             scaling = np.array(scaling, float).reshape(2, len(inputs) + len(targets))
         id, name = field(saved, "id", str), field(saved, "name", str)
-        return cls(id, name, inputs, targets, X, Y, classes, scaling)
+        columns = field(saved, "columns", dict | None, None)
+        return cls(id, name, inputs, targets, X, Y, classes, scaling, columns)
 
     def _row(self, net: Graph, x: Any) -> Floats:
         """Return a row of the network's inputs as a row of the data."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import tempfile
+from copy import deepcopy
 from pathlib import Path
 
 from netgraph.builders.nesting import include
@@ -25,12 +26,21 @@ def download(name: str, net: Network, data: Dataset, loss: str) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, NAMES[NAMES.index(name)])
         if name == "model.json":
-            save(in_file_units(net, data), path)
+            save(_with_columns(in_file_units(net, data), data), path)
         elif name == "lesson.html":
             lesson(net, *data.rows_for(net)[0], loss=loss).save(path)
         else:
             draw(net, "both", detail="elements").save(path)
         return path.read_bytes()
+
+
+def _with_columns(net: Network, data: Dataset) -> Network:
+    """Keep the file's units, labels and origins with a network that takes just its inputs."""
+    is_alike = [x.name for x in net.inputs] == data.inputs and len(net.outputs) == len(data.targets)
+    if is_alike and "meanings" in (data.columns or ()):
+        net = deepcopy(net)
+        net.metadata["columns"] = data.columns
+    return net
 
 
 def in_file_units(net: Network, data: Dataset) -> Network:

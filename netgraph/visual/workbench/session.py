@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from netgraph.elements import TNetElement
+from netgraph.exporters.legend import columns_of
 from netgraph.fields import field
 from netgraph.graph.dual import role_of
 from netgraph.graph.losses import LOSSES
@@ -122,6 +123,7 @@ class Session:
     def state(self) -> dict[str, Any]:
         net, data, loss = self.net, self.data, self.work.loss
         table = self.work.table if data.id == "file" else None
+        kinds = {} if table is None else table.attrs["kinds"]
         notes = [*self._notes, *advice(net, data, loss)]
         return self.pictures() | {
             **self._display.lesson(net, data, loss),
@@ -132,12 +134,10 @@ class Session:
             "selected": self._selected,
             "loss": loss,
             "data": {
-                **{
-                    key: getattr(data, key)
-                    for key in ("id", "name", "classes", "inputs", "targets")
-                },
+                **{key: getattr(data, key) for key in ("id", "name", "classes", "targets")},
+                "inputs": (data.columns or {}).get("inputs", data.inputs),
                 "rows": len(data.X),
-                "columns": [] if table is None else [*table.select_dtypes("number")],
+                "columns": [name for name, kind in kinds.items() if kind != "text"],
                 "standardise": data.scaling is not None,
             },
             "palette": {
@@ -210,14 +210,20 @@ class Session:
         table = read_table(path)
         ends = [[end.name for end in some] for some in (self.net.inputs, self.net.outputs)]
         inputs, targets = (names if names and {*names} <= {*table} else None for names in ends)
-        self._use_table(name, table, inputs, targets, True)
+        known = columns_of(self.net)
+        if known and (known.lags or not {*known.inputs, *known.targets} <= {*table}):
+            known = None
+        self._use_table(name, table, inputs, targets, True, known)
 
     def _columns(self, request: Request) -> None:
         if self.work.table is None:
             raise ValueError("open a table first")
         inputs, targets = ([*map(str, field(request, key, list))] for key in ("inputs", "targets"))
         standardise = field(request, "standardise", bool, True)
-        self._use_table(self.work.data.name, self.work.table, inputs, targets, standardise)
+        known = columns_of(self.net)
+        if known and (known.lags or ({*known.inputs}, known.targets) != ({*inputs}, targets)):
+            known = None
+        self._use_table(self.work.data.name, self.work.table, inputs, targets, standardise, known)
 
     def _use_table(self, name: str, table: Any, *choices: Any) -> None:
         data, self._notes = Dataset.of_table(name, table, *choices)
