@@ -111,7 +111,13 @@ def predict(
         )
     _tell_of_extrapolation(net, X, columns.feature_names)
     _tell_errors(table, columns, predictions)
-    tell(*(f"{n}_predicted is {columns.meanings[n]}." for n in columns.targets if n in columns.meanings))
+    tell(
+        *(
+            f"{n}_predicted is {columns.meanings[n]}."
+            for n in columns.targets
+            if n in columns.meanings
+        )
+    )
     result = _with_predictions(typed, _model_names(table, columns), columns.targets, added)
     if output:
         text = result.to_csv(index=False, lineterminator="\n")

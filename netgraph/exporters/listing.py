@@ -61,7 +61,9 @@ class Listing:
         self.inputs, self.held = inputs[:count], inputs[count:]
         self.outputs, self.next_held = results[: len(outputs)], results[len(outputs) :]
         self.columns = columns_of(net)
-        legend = zip(self.inputs + self.outputs, self.columns.legend if self.columns else (), strict=False)
+        legend = zip(
+            self.inputs + self.outputs, self.columns.legend if self.columns else (), strict=False
+        )
         self.meanings = {place: what for place, (_, what) in legend if what}
 
     def owner(self, node: int) -> TNetElement:

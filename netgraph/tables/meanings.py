@@ -1,4 +1,4 @@
-"""What a model knows of one column, so that new cells become the same numbers as the fitted ones."""
+"""What a model knows of one column, so that new cells become numbers as the fitted ones did."""
 
 from __future__ import annotations
 
@@ -73,7 +73,11 @@ class Meaning:
 
     def require_unit(self, name: str, unit: str) -> None:
         """Refuse another unit. Bare numbers, then or now, say nothing against it."""
-        if self.unit and unit and len({unicodedata.normalize("NFKC", u) for u in (self.unit, unit)}) > 1:
+        if (
+            self.unit
+            and unit
+            and len({unicodedata.normalize("NFKC", u) for u in (self.unit, unit)}) > 1
+        ):
             raise TableError(
                 f"Column {quoted(name)} is in {unit}, but the model was fitted in {self.unit}. "
                 f"Convert it to {self.unit}."

@@ -160,7 +160,9 @@ class Columns:
         """Return the table's names for the targets, if they are wanted, and then for the inputs."""
         texts = [name for name, meaning in self.meanings.items() if meaning.is_text]
         if not with_targets:
-            return match_columns(table, self.inputs, self.targets, self.named, self.positions, texts)
+            return match_columns(
+                table, self.inputs, self.targets, self.named, self.positions, texts
+            )
         count = len(self.inputs)
         places = self.positions or {
             "inputs": [*range(count)],
@@ -172,7 +174,9 @@ class Columns:
         )
         wanted = {"inputs": [place for place, _ in both], "targets": [], "width": places["width"]}
         names = [name for _, name in both]
-        found = dict(zip(names, match_columns(table, names, [], self.named, wanted, texts), strict=True))
+        found = dict(
+            zip(names, match_columns(table, names, [], self.named, wanted, texts), strict=True)
+        )
         return [found[name] for name in self.targets + self.inputs]
 
     def features(self, table: pd.DataFrame) -> Floats:

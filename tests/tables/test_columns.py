@@ -52,7 +52,10 @@ def test_a_nearly_empty_column_is_used_only_on_request():
     ],
 )
 def test_typed_columns(typed, expected):
-    assert choose_columns(table_of("a", "b", "1", "p,q", "z"), inputs=typed)[:2] == (expected, ["z"])
+    assert choose_columns(table_of("a", "b", "1", "p,q", "z"), inputs=typed)[:2] == (
+        expected,
+        ["z"],
+    )
 
 
 def test_a_series_needs_no_inputs():

@@ -64,9 +64,9 @@ def formula_trainer(
     free = [v for v in used if v not in {*start, *bounds} and (v != "pi" or v in table)]
     named = [] if lags or inputs else [name for name in free if name in table]
     try:
-        columns = Columns.choose(table, targets, named or inputs, lags, present)
+        columns = Columns.choose(table, targets, named or inputs, lags, present, labels=False)
     except ng.TableError:
-        for name in {*named} & {*choose_columns(table, targets, inputs_needed=False)[1]}:
+        for name in {*named} & {*choose_columns(table, targets, lags=1).targets}:
             raise ValueError(
                 f"the formula's {name!r} is the target's column, so it cannot be an input. If it "
                 f"is a parameter, give it another name, such as {name}0"
@@ -74,6 +74,12 @@ def formula_trainer(
         raise
     if len(columns.targets) > 1:
         raise ValueError("a formula has one result, so give one --target")
+    for name in columns.inputs:
+        if columns.meaning(name).labels:
+            raise ValueError(
+                f"column {name!r} holds labels, and a formula takes numbers; write it as numbers. "
+                f"If it is a parameter, give --start {name}=VALUE"
+            )
     names = columns.feature_names
     if free and not {*free} & {*names}:
         names = _by_position(free, names, is_clear=bool(inputs) or not columns.named)

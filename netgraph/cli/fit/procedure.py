@@ -13,7 +13,7 @@ from netgraph.cli.fit import series
 from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
-from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows
+from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows, sole_examples
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning import row_noise
 from netgraph.learning.validation import Score, cross_validate
@@ -40,6 +40,7 @@ def run(
     is_guessed = unseen.split is None
     unseen.settle(sample, is_series)
     held, trial, trainer = unseen.held_out(sample), None, trainer.splitting(unseen.split)
+    held &= ~sole_examples(sample, columns, held)
     if unseen.test is not None:
         trial = "the test file", *columns.examples(unseen.test)
     elif held.any() and refits:
@@ -132,6 +133,7 @@ def run(
             notes=notes,
             family=getattr(estimator, "family_", ""),
             lags=columns.lags,
+            columns=columns,
             unseen_X=trial[1] if trial else None,
             lines=sample.lines,
             outliers=outliers,

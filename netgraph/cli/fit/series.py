@@ -133,7 +133,7 @@ def notes_on_present(table: pd.DataFrame, columns: Columns) -> list[str]:
         weights = arx.coefficients(X[~later], scaled.Y[~later])
         return rms(X[later] @ weights[:, :-1].T + weights[:, -1], scaled.Y[later])
 
-    without, within = error(scaled.X[:, : -len(columns.inputs)]), error(scaled.X)
+    without, within = error(scaled.X[:, : -len(columns.row_inputs)]), error(scaled.X)
     return [
         f"{columns.targets[k]} responds to the inputs of its own row: with them, a simple model's "
         f"error falls from {without[k] * y.spread[k]:.3g} to {within[k] * y.spread[k]:.3g}. "

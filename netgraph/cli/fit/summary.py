@@ -46,7 +46,9 @@ def _show_rows(table: Table, most: int | None = None) -> None:
 
 
 def show_json(report: Report, folder: ResultFolder) -> None:
-    tell(*(f"{label}: {text}" for label, text in report.facts()[:2]))
+    columns = report.columns
+    facts = report.facts()[:2] + (columns.facts() if columns else [])
+    tell(*(f"{label}: {text}" for label, text in facts))
     tell(*map(str, report.verdicts))
     scores = zip(("fitted", "unseen", "last_value", "free_run"), report.scores, strict=False)
     errors = {key: _errors(score) for key, score in [*scores, ("mean", report.mean_baseline)]}
@@ -55,6 +57,8 @@ def show_json(report: Report, folder: ResultFolder) -> None:
         "inputs": report.inputs,
         "targets": report.targets,
         "rows_left_out": report.left_out,
+        "columns_left_out": columns.left_out if columns else {},
+        "meanings": columns.saved().get("meanings", {}) if columns else {},
         "model": report.model,
         "weights": count_weights(report.net),
         "stopped": report.reason,

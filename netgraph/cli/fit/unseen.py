@@ -48,7 +48,7 @@ class Sample:
         X, Y = columns.examples(table)
         if len(X) < len(table):
             lacking = np.isnan(columns.features(table)).any(axis=1)
-            table = table[~(lacking | table[columns.targets].isna().any(axis=1))]
+            table = table[~(lacking | np.isnan(columns.measured(table)).any(axis=1))]
         extras = {}
         if sigma is not None or relative:
             values = pd.to_numeric(table[sigma], errors="coerce") if sigma else abs(Y[:, 0])
@@ -60,6 +60,8 @@ class Sample:
         if group is not None:
             _require(table[group].notna(), f"a label in {group!r}")
             extras["groups"] = pd.factorize(table[group])[0]
+        elif not columns.lags and all(columns.meaning(name).labels for name in columns.inputs):
+            extras["groups"] = np.arange(len(X))  # Held out as repeats, a label would be unknown.
         return cls(X, Y, table.index.to_numpy(), extras)
 
     @property
@@ -85,12 +87,23 @@ def notes_on_later_rows(sample: Sample, trainer: Trainer) -> list[str]:
         net = trainer(earlier.X, earlier.Y, **earlier.extras)
     except ValueError:  # As when those rows are all of one group. The fit itself is sound.
         return []
+    name = trainer.columns.feature_names[rises.argmax()]
     errors = Score("", sample.Y[later], net.predict(sample.X[later], check=False)).rms
     return [
-        f"The unseen error holds between fitted values of {trainer.columns.inputs[rises.argmax()]}."
+        f"The unseen error holds between fitted values of {name}."
         " Past them, as later in a log, it may not: a fit to the first four fifths has an RMS error"
         f" of {', '.join(f'{error:.3g}' for error in errors)} on the last."
     ]
+
+
+def sole_examples(sample: Sample, columns: Columns, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the held rows with a label that the others lack. The saved model must learn it."""
+    if columns.lags:
+        return np.zeros_like(held)
+    meanings = map(columns.meaning, columns.inputs)
+    is_indicator = [bool(each.labels) for each in meanings for _ in each.inputs("")]
+    indicators = sample.X[:, is_indicator] == 1
+    return np.asarray(indicators[:, ~indicators[~held].any(axis=0)].any(axis=1))
 
 
 def _require(is_valid: pd.Series, what: str) -> None:
@@ -131,7 +144,12 @@ class Unseen:
         elif self.split is None:  # Decided once, so that every fold's fit agrees.
             _, how = folds_for(sample.X, sample.Y, groups=sample.extras.get("groups"))
             self.split = "blocks" if how == "blocks" else "random"
-            self.notes = [_NOTES[how]] if how in _NOTES and (self.folds or self.holdout) else []
+            is_plain = how == "groups" and np.ptp(sample.extras.get("groups", 0)) == rows - 1
+            self.notes = (
+                [_NOTES[how]]
+                if how in _NOTES and not is_plain and (self.folds or self.holdout)
+                else []
+            )
         if is_open and self.folds and rows <= _FEW_ROWS and self.split == "random":
             self.folds = rows
 

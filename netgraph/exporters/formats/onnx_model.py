@@ -142,6 +142,9 @@ def onnx_bytes(listing: Listing) -> bytes:
     model = helper.make_model(
         helper.make_graph(builder.nodes, "network", [x], [y], builder.constants),
         producer_name="netgraph",
+        doc_string="\n".join(
+            f"{listing.wishes[p]!r} is {what}" for p, what in listing.meanings.items()
+        ),
         ir_version=_IR_VERSION,
         opset_imports=[helper.make_opsetid("", _OPSET)],
     )

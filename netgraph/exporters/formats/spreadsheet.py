@@ -101,12 +101,12 @@ def workbook_bytes(listing: Listing) -> bytes:
     sheet.title, sheet.freeze_panes = "Model", "A2"
     fills = [_INPUT_FILL] * len(net.inputs) + [_OUTPUT_FILL] * len(net.outputs)
     example = [low / 2 + high / 2 for low, high in ranges] or [1] * len(net.inputs)
-    if columns := listing.columns:  # Half of each label would be no row at all.
-        labelled = [columns.meaning(name) for name in columns.inputs]
-        for k, (_, what) in enumerate(columns.legend[: len(example)]):
-            for name, meaning in zip(columns.inputs, labelled, strict=True):
-                if meaning.labels and what in (texts := [*meaning.inputs(name).values()]):
-                    example[k] = int(what == texts[0])
+    indicators = {  # Half of each label would be no row at all, so the example has the first.
+        what: int(k == 0)
+        for name, meaning in (listing.columns.meanings if listing.columns else {}).items()
+        for k, what in enumerate(meaning.inputs(name).values())
+        if meaning.labels
+    }
     for k, (address, name) in enumerate(cells.names.items()):
         head = _write_text(sheet.cell(1, k + 1), name)
         head.font, head.alignment = Font(bold=True), Alignment("right", wrap_text=True)
@@ -115,7 +115,7 @@ def workbook_bytes(listing: Listing) -> bytes:
         if k >= len(net.inputs):
             sheet[address] = f"={cells.formulas[address]}"
         else:
-            sheet[address] = example[k]
+            sheet[address] = indicators.get(listing.meanings.get(listing.inputs[k], ""), example[k])
 
     notes = book.create_sheet("Notes")
     notes.column_dimensions["A"].width = 40
