@@ -115,6 +115,9 @@ def screened(data: Measurements, logarithms: bool, random: np.random.Generator) 
         kept[near] &= sound
         noise[column] = np.mean(look.errors[sound] ** 2)
     kept = kept if np.mean(~kept) <= _MOST_OUTLIERS else near
+    for x in data.X.T:  # No other row can speak against the only ones with a label.
+        if np.isin(x, (0, 1)).all() and not x[kept].any():
+            kept = kept | (x == 1)
     logged = tuple(column for column, look in looks.items() if look.logged)
     return replace(data, kept=kept, noise=noise, logged=logged, floors=floors)
 

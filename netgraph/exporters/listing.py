@@ -8,8 +8,8 @@ from itertools import accumulate
 
 from netgraph.elements import TNetElement
 from netgraph.elements.group import GroupKind
-from netgraph.exporters.legend import columns_of
 from netgraph.exporters.lines import as_line
+from netgraph.exporters.saved_columns import columns_of
 from netgraph.exporters.terms import Terms
 from netgraph.exporters.tidying import TidyTape
 from netgraph.network import Network

@@ -145,7 +145,7 @@ def test_every_unused_column_is_named(fit):
 @pytest.mark.parametrize("options", [(), ("--holdout", "0.5"), ("--holdout", "0.5", "--seed", "1")])
 def test_a_rare_label_is_learned(fit, predict, options):
     results = fit(BARS + "tin,3 mm,26\nlead,4 mm,33\n", *options)
-    assert results["errors"]["unseen"]["rms"][0] < 5
+    assert results["errors"]["unseen"]["rms"][0] < 0.05
     assert predict("metal,length\ntin,3\nlead,4\n") == [26, 33]
 
 

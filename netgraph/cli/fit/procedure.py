@@ -13,7 +13,7 @@ from netgraph.cli.fit import series
 from netgraph.cli.fit.own_formula import FormulaEstimator
 from netgraph.cli.fit.result_folder import ResultFolder
 from netgraph.cli.fit.trainers import Trainer
-from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows, sole_examples
+from netgraph.cli.fit.unseen import Sample, Unseen, notes_on_later_rows
 from netgraph.cli.terminal import progress_bar, tell
 from netgraph.learning import row_noise
 from netgraph.learning.validation import Score, cross_validate
@@ -39,8 +39,7 @@ def run(
     refits = has_rival and unseen.holdout is None and unseen.test is None
     is_guessed = unseen.split is None
     unseen.settle(sample, is_series)
-    held, trial, trainer = unseen.held_out(sample), None, trainer.splitting(unseen.split)
-    held &= ~sole_examples(sample, columns, held)
+    held, trial, trainer = unseen.held_out(sample, columns), None, trainer.splitting(unseen.split)
     if unseen.test is not None:
         trial = "the test file", *columns.examples(unseen.test)
     elif held.any() and refits:
@@ -87,9 +86,9 @@ def run(
         elif unseen.folds:
             with progress_bar("Cross-validating") as update:
                 plan: Any = {"n_jobs": unseen.jobs, "progress": update, "split": unseen.split}
-                scores.append(
-                    cross_validate(trainer, X, Y, unseen.folds, unseen.seed, **plan | sample.extras)
-                )
+                plan |= sample.extras
+                score = cross_validate(trainer, X, Y, unseen.folds, unseen.seed, **plan)
+                scores.append(unseen.on_known_labels(score, sample, columns))
         if is_formula:
             estimator.review(X, Y[:, 0], sample.sigma)
         outliers = [*map(int, getattr(estimator, "outliers_", ()))]

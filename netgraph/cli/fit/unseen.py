@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -96,13 +96,12 @@ def notes_on_later_rows(sample: Sample, trainer: Trainer) -> list[str]:
     ]
 
 
-def sole_examples(sample: Sample, columns: Columns, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
-    """Mark the held rows with a label that the others lack. The saved model must learn it."""
+def _with_new_label(X: Floats, columns: Columns, held: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Mark the held rows that have a label which the other rows lack."""
     if columns.lags:
         return np.zeros_like(held)
     meanings = map(columns.meaning, columns.inputs)
-    is_indicator = [bool(each.labels) for each in meanings for _ in each.inputs("")]
-    indicators = sample.X[:, is_indicator] == 1
+    indicators = X[:, [bool(each.labels) for each in meanings for _ in each.inputs("")]] == 1
     return np.asarray(indicators[:, ~indicators[~held].any(axis=0)].any(axis=1))
 
 
@@ -153,8 +152,25 @@ class Unseen:
         if is_open and self.folds and rows <= _FEW_ROWS and self.split == "random":
             self.folds = rows
 
-    def held_out(self, sample: Sample) -> NDArray[np.bool_]:
+    def held_out(self, sample: Sample, columns: Columns) -> NDArray[np.bool_]:
+        """Mark the rows to hold out. The saved model must learn every label, so some may stay."""
         if not self.holdout:
             return np.zeros(len(sample.X), bool)
         options: Any = {"groups": sample.extras.get("groups"), "split": self.split}
-        return held_out(sample.X, sample.Y, self.holdout, seed=self.seed, **options)[0]
+        held = held_out(sample.X, sample.Y, self.holdout, seed=self.seed, **options)[0]
+        if (new := _with_new_label(sample.X, columns, held)).any() and (new == held).all():
+            self.folds, self.holdout = min(5, len(held)), None
+        return held & ~new
+
+    def on_known_labels(self, score: Score, sample: Sample, columns: Columns) -> Score:
+        """Judge no fold on a label that it never saw, since `predict` refuses such a row."""
+        if not any(columns.meaning(name).labels for name in columns.inputs):
+            return score
+        options: Any = {"groups": sample.extras.get("groups"), "split": self.split}
+        fold, _ = folds_for(sample.X, sample.Y, self.folds or 0, seed=self.seed, **options)
+        new = np.any([_with_new_label(sample.X, columns, fold == k) for k in {*fold}], axis=0)
+        if new.all():  # As when each group has its own label. The error is then that of new ones.
+            return score
+        if new.any():
+            self.notes.append("A row cannot be tested if no row of another fold has its label.")
+        return replace(score, predictions=np.where(new[:, None], np.nan, score.predictions))

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from netgraph.exporters.formats.stepping import python_stepping
 from netgraph.exporters.identifiers import distinct_symbols
-from netgraph.exporters.legend import python_encoding
 from netgraph.exporters.listing import Listing
 from netgraph.exporters.printer import Dialect, Piece, folded
+from netgraph.exporters.saved_columns import python_encoding
 from netgraph.tape.notation import Row, Spelling
 
 _WORDS = "float", "map", "math", "state"

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from netgraph.elements import TNetElement
-from netgraph.exporters.legend import columns_of
+from netgraph.exporters.saved_columns import columns_of
 from netgraph.fields import field
 from netgraph.graph.dual import role_of
 from netgraph.graph.losses import LOSSES
