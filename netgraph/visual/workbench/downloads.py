@@ -37,9 +37,11 @@ def download(name: str, net: Network, data: Dataset, loss: str) -> bytes:
 def _with_columns(net: Network, data: Dataset) -> Network:
     """Keep the file's units, labels and origins with a network that takes just its inputs."""
     is_alike = [x.name for x in net.inputs] == data.inputs and len(net.outputs) == len(data.targets)
-    if is_alike and "meanings" in (data.columns or ()):
+    if is_alike and data.columns and "meanings" in data.columns:
         net = deepcopy(net)
-        net.metadata["columns"] = data.columns
+        net.metadata["columns"] = saved = deepcopy(data.columns)
+        if data.classes:  # The output may be a logit, and not the number of a class.
+            saved["meanings"].pop(data.targets[0], None)
     return net
 
 
