@@ -64,13 +64,14 @@ def predict(
         decimal=decimal,
         header=header,
         missing=missing,
+        texts=Columns.texts_of(net),
         keep_codes=True,
     )
     columns = Columns.of(net, table)
     codes = [
         name
         for name in table.select_dtypes(exclude="number")
-        if table[name].dropna().str.isdecimal().all() and not columns.meaning(name).labels
+        if table[name].dropna().str.isdecimal().all() and not columns.meaning(name).is_text
     ]
     typed, table = table, table.astype(dict.fromkeys(codes, float))
     try:

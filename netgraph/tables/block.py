@@ -120,7 +120,7 @@ def find_blocks(text: str, options: Options) -> list[Block]:
 def _length(line: Line, delimiter: str, is_single: bool | None, options: Options) -> int:
     """Count the cells of a line that may be a row when it is split in this way, or give 0."""
     cells = line.cells
-    if not any(map(is_value, cells)):
+    if not any(map(is_value, cells)) and not (options.texts and options.header):
         return 0
     if is_single is None or '"' in line.text:
         return len(cells) * (is_single in (None, len(cells) == 1))

@@ -38,6 +38,7 @@ class Options:
     decimal: str | None
     header: int | None
     missing: frozenset[str]
+    texts: frozenset[str] = frozenset()
 
 
 def checked_options(

@@ -6,8 +6,9 @@ so the search climbs from the block over every line that might be one of its row
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
-from netgraph.tables.block import SAMPLES, Block, find_blocks
+from netgraph.tables.block import DELIMITERS, SAMPLES, Block, find_blocks
 from netgraph.tables.cells import SPACES, Line, Options, TableError, filled_width, quoted, split
 from netgraph.tables.header import (
     are_symbols,
@@ -27,6 +28,8 @@ Places = list[int | None]  # For each of the first header's columns, its cell in
 def find_layout(text: str, options: Options) -> "Layout":
     """Lay out a text. Between delimiters that split the rows about as well, the header decides."""
     blocks = find_blocks(text, options)
+    if not blocks and options.texts and options.header is None:
+        blocks = _below_texts(text, options)
     if not blocks:
         where = f"below line {options.header}" if options.header else "in it"
         raise TableError(
@@ -38,6 +41,16 @@ def find_layout(text: str, options: Options) -> "Layout":
             if any((layout := Layout(block)).names) and block.fits(layout.first.cells):
                 return layout
     return Layout(blocks[0])
+
+
+def _below_texts(text: str, options: Options) -> list[Block]:
+    """With no numbers to go by, the rows lie below the first line that names a column of text."""
+    delimiters = [options.delimiter] if options.delimiter else DELIMITERS
+    for number, line in enumerate(text.split("\n", SAMPLES[0])[:-1], 1):
+        for delimiter in delimiters:
+            if options.texts.intersection(map(plain, split(line, delimiter))):
+                return find_blocks(text, replace(options, delimiter=delimiter, header=number))
+    return []
 
 
 class Layout:

@@ -102,6 +102,12 @@ class Columns:
             raise ValueError("the columns saved with the model do not fit its inputs and outputs")
         return columns
 
+    @classmethod
+    def texts_of(cls, net: Network) -> list[str]:
+        """Name the columns that a model takes as labels or dates, however new cells look."""
+        meanings = cls.saved_in(net).meanings if "columns" in net.metadata else {}
+        return [name for name, meaning in meanings.items() if meaning.is_text]
+
     def saved(self) -> dict[str, Any]:
         keys = "inputs", "targets", "named", "positions", "lags"
         meanings = {name: meaning.saved() for name, meaning in self.meanings.items()}

@@ -120,6 +120,7 @@ def _plain_columns(layout: Layout, keep_codes: bool) -> dict[int, str]:
         i: mark
         for i, cells in enumerate(columns)
         if mark
+        and layout.names[i] not in options.texts
         and not any(cell.strip(f"0123456789+-eE{mark}") for cell in cells)
         and all(map(is_value, cells))
         and not (keep_codes and all(map(str.isdecimal, cells)))
@@ -182,7 +183,7 @@ def _columns(
             return Column(values.mask(values.isin(absent)) if absent else values)
         some, codes = examples[i], pd.Series(coded[i][0], frame.index)
         is_padded = any(len(cell) > 15 or (cell[1:] and cell[0] == "0") for cell in some)
-        if keep_codes and is_padded and "".join(some).isdecimal():
+        if names[i] in options.texts or (keep_codes and is_padded and "".join(some).isdecimal()):
             return text_column(cells[i], some, codes)
         mark = proven[i] or common or assumed_mark(some, layout.delimiter)
         column = read_column(names[i], cells[i], some, mark, layout, codes)

@@ -39,6 +39,7 @@ def read_table(
     decimal: str | None = None,
     header: int | None = None,
     missing: Iterable[str] = (),
+    texts: Iterable[str] = (),
     keep_codes: bool = False,
     line_numbers: bool = False,
 ) -> pd.DataFrame:
@@ -60,6 +61,8 @@ def read_table(
         The line of the column names, counted from 1, or 0 if there is none.
     missing : iterable of str, optional
         Further cells that mark a missing number, such as "ND" or "-999".
+    texts : iterable of str, optional
+        Columns to keep as text, whatever they hold. The file then needs no numbers.
     keep_codes : bool
         Keep as text the columns of digits that a number would alter, such as 00123.
     line_numbers : bool
@@ -88,7 +91,7 @@ def read_table(
     0  0.0  1.5
     1  1.0  NaN
     """
-    options = checked_options(delimiter, decimal, header, missing)
+    options = replace(checked_options(delimiter, decimal, header, missing), texts=frozenset(texts))
     name = "standard input" if path == "-" else os.fspath(path)
     try:
         with nullcontext(sys.stdin.buffer) if path == "-" else Path(path).open("rb") as file:

@@ -165,3 +165,18 @@ def test_doubtful_dates_are_refused_only_as_timestamps(read):
     assert timestamps(column, day_first=True).dt.month.tolist() == [2, 3]
     with pytest.raises(TableError, match=r"'2024-02-30'.* not a date"):
         timestamps(pd.Series(["2024-02-30"]))
+
+
+@pytest.mark.parametrize("title", ["", "Next week\n"])
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("day\n2024-05-01\n2024-05-02\n", {"day": ["2024-05-01", "2024-05-02"]}),
+        ("grade;day\nA;1 May 2024\nB;2 May 2024\n", {"grade": ["A", "B"]}),
+        ("grade,x\n1,5\n2,6\nA,7\n", {"grade": ["1", "2", "A"], "x": [5, 6, 7]}),
+        ("grade\nA\nB\nC\n", {"grade": ["A", "B", "C"]}),
+    ],
+)
+def test_columns_known_to_be_text_need_no_numbers(read, title, text, expected):
+    table = read(title + text, texts=["day", "grade"])
+    assert table[[*expected]].to_dict("list") == expected

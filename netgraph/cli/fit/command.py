@@ -99,9 +99,9 @@ def fit(
 ) -> None:
     """Turn a table into a model, its formula, diagrams and a report.
 
-    The error on unseen rows comes from 5-fold cross-validation; for over 2,000 rows, from a tenth
-    that is held out; and for a series, from its last fifth. Repeated inputs are held out together,
-    and rows in time order in blocks.
+    The error on unseen rows comes from 5-fold cross-validation; up to 30 rows, from each in turn;
+    past 2,000, from a tenth; and for a series, from its last fifth. Repeated inputs are held out
+    together, and rows in time order in blocks.
 
     \b
     Examples:
@@ -176,6 +176,7 @@ def fit(
         raise ValueError(f"the column of --sigma or --group cannot be a target. {_RELATIVE}")
     if test and Path(test).suffix.lower() in _WORKBOOKS:
         test_sheet = test_sheet or sheet
+    reading["texts"] = [name for name, each in trainer.columns.meanings.items() if each.is_text]
     unseen = Unseen(
         folds,
         holdout,
