@@ -59,21 +59,21 @@ class TidyTape(PlainChoices):
             return self.combine(Op.MUL, self.constant(2), a)
         if a == b and op is Op.EQUAL and self._is_finite(a):  # A guard's test for NaN.
             return self.constant(1)
-        if (test := self._common_test(op, a, b)) is not None:
+        if (test := self._common_test(a, b)) is not None:
             sides = zip(self._sides(a, test), self._sides(b, test), strict=True)
             return self._choose(test, *(self.combine(op, *side) for side in sides))
         return super().combine(op, a, b)
 
-    def _common_test(self, op: Op, a: int, b: int) -> int | None:
-        """Return the test of a choice between numbers, if `op` reads better inside it.
+    def _common_test(self, a: int, b: int) -> int | None:
+        """Return the test of a choice between numbers, if an operation reads better inside it.
 
-        The slope of √x is then where(x == 0, 0, 0.5·x^−0.5), and has no choice in its exponent.
+        The slope of √x is then one choice, and not a product of two.
         """
         for choice, other in (a, b), (b, a):
             kind, *operands = self.nodes[choice]
             if kind is Op.WHERE and all(side in self.constants for side in operands[1:]):
                 is_alike = self.nodes[other][:2] == (kind, operands[0])
-                if is_alike or other in self.constants or (op is Op.POW and choice == b):
+                if is_alike or other in self.constants:
                     return int(operands[0])
         return None
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+_ROUNDING = 3e-16  # The most that a logarithm and a division lose between them.
 _LARGE = 2.0**28  # Past this, 1 + x² rounds to x².
 
 
@@ -57,7 +58,7 @@ def _logarithm(x: Any, base: float) -> Any:
     """Exact at the powers of the base, so that floor(log10(1000)) is 3."""
     result = np.log(x) / math.log(base)
     whole = np.floor(result + 0.5)
-    return np.where((base**whole == x) & (x > 1e-307), whole, result)
+    return np.where(abs(result - whole) <= abs(whole) * _ROUNDING, whole, result)
 
 
 def _logaddexp(a: Any, b: Any) -> Any:

@@ -8,11 +8,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from netgraph.tape.primitives import Op
-from netgraph.tape.simplifying import with_constant, with_negation
+from netgraph.tape.simplifying import with_chosen_exponent, with_constant, with_negation
 
 Node: TypeAlias = tuple[Any, ...]
 """``(op, *earlier nodes)``, or a leaf: ``(CONSTANT, value)``, ``(INPUT or PARAMETER, number)``."""
 
+_POW = Op.POW  # Quicker to look up.
 _COMMUTATIVE = frozenset(op for op in Op if op.row.commutative)
 
 
@@ -73,6 +74,8 @@ class Tape:
             simpler = with_constant(self, op, (a, b))
             if simpler is not None:
                 return simpler
+        if op is _POW and (simpler := with_chosen_exponent(self, a, b)) is not None:
+            return simpler
         if b in self._negations and (simpler := with_negation(self, op, (a, b))) is not None:
             return simpler
         return self._write(

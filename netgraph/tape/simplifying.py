@@ -37,13 +37,22 @@ def with_constant(tape: Tape, op: Op, operands: tuple[int, ...]) -> int | None:
             return tape.apply(Op.MUL, x, x)
         case Op.POW, 0.5:
             return tape.apply(Op.SQRT, x)
-        case Op.POW, -1:
-            return tape.apply(Op.DIV, tape.constant(1), x)
+        case Op.POW, -1 | -0.5 as exponent:
+            root = tape.apply(Op.POW, x, tape.constant(-exponent))
+            return tape.apply(Op.DIV, tape.constant(1), root)
         case Op.MAX | Op.MIN, None:  # So that max(0, x) and max(x, 0) are one node.
             return tape.apply(op, operands[1], x)
         case Op.MAX | Op.MIN, float(bound) if math.isnan(bound):
             return operands[1]
     return None
+
+
+def with_chosen_exponent(tape: Tape, x: int, exponent: int) -> int | None:
+    """Choose between powers, not between constant exponents, so that each can be simplified."""
+    op, *operands = tape.nodes[exponent]
+    if op is not Op.WHERE or not all(side in tape.constants for side in operands[1:]):
+        return None
+    return tape.apply(op, operands[0], *(tape.apply(Op.POW, x, side) for side in operands[1:]))
 
 
 def with_negation(tape: Tape, op: Op, operands: tuple[int, ...]) -> int | None:

@@ -726,7 +726,7 @@ def test_three_derivatives_export(text, run, tmp_path):
         ("x*x", ["d1 = 2*x", "d2 = 2"]),
         ("tanh(0.5*x)", ["d1 = 0.5*(1 - tanh1**2)"]),
         ("sin(x)/x", ["d1 = -divider1/x + cos(x)/x"]),
-        ("sqrt(x)", ["d1 = where(x == 0, 0, 0.5*x**(-0.5))"]),
+        ("sqrt(x)", ["d1 = where(x == 0, 0, 0.5/power1)"]),
     ],
 )
 def test_simple_derivatives_read_as_a_person_would_write_them(text, lines):
