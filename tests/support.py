@@ -7,7 +7,8 @@ from unittest import mock
 import numpy as np
 
 import netgraph as ng
-from netgraph.kernels import interpreter, sequential
+from netgraph.kernels import interpreter
+from netgraph.kernels.sequences import sequential
 from netgraph.learning.online import plan as online_plan
 
 BUILT_IN_CONVERTERS = {k: cls for k, cls in ng.converter_classes().items() if cls.is_built_in()}

@@ -71,6 +71,11 @@ def gradient(net: Graph, examples: Examples, loss: Loss, check: bool) -> tuple[f
     return float(totals[0]), totals[1:]
 
 
+def gradient_program(net: Graph, loss: Loss) -> Any:
+    """Return what `gradient` runs first for a network without delays, for other kernels to run."""
+    return _tape(net, independent_rows.gradient, loss, False)
+
+
 def hessian(net: Graph, examples: Examples, loss: Loss) -> Floats:
     if len(net.weight_slots) > curvature.MAX_WEIGHTS:
         raise ValueError(

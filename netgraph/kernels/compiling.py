@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
+from llvmlite import binding
 from numba import types
-from numba.core import event
+from numba.core import cgutils, event
 from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
@@ -26,10 +28,14 @@ BUFFER = types.float64[::1]
 RESULTS = types.float64[:, ::1]
 INTEGER = types.int64
 
+_LINKED: list[Any] = []  # Machine code lives only as long as its function.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 # What numba compiles for: this processor, unless NUMBA_CPU_NAME or the like says otherwise.
-_, CPU_NAME, CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
+_TRIPLE, CPU_NAME, CPU_FEATURES = cpu_target.target_context.codegen().magic_tuple()
+_FEATURES = CPU_FEATURES.split(",")
+HAS_AVX512 = "+avx512f" in _FEATURES
+HAS_FMA = "+fma" in _FEATURES or _TRIPLE.startswith(("aarch64", "arm64"))
 
 
 def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
@@ -49,10 +55,37 @@ def kernel(*argument_types: Any) -> Callable[[Callable[..., Any]], Callable[...,
     return compiled
 
 
+def shared(*kinds: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    """Compile a function that kernels call by its address. It returns nothing.
+
+    numba would otherwise copy it into every caller, and optimise each copy again.
+    """
+
+    def linked(function: Callable[..., Any]) -> Any:
+        dispatcher: Any = kernel(*kinds)(function)
+        if numba.config.DISABLE_JIT:
+            return dispatcher
+        (compiled,), symbol = dispatcher.overloads.values(), function.__qualname__
+        name = compiled.fndesc.llvm_func_name
+        binding.add_symbol(symbol, compiled.library.get_pointer_to_function(name))
+        _LINKED.append(dispatcher)
+
+        def call(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+            given = zip(cgutils.unpack_tuple(builder, packed[0]), signature.args[0], strict=True)
+            values = [context.cast(builder, *v, to) for v, to in zip(given, kinds, strict=True)]
+            shape = context.call_conv.get_function_type(types.none, kinds)
+            callee = cgutils.get_or_insert_function(builder.module, shape, symbol)
+            return context.call_conv.call_function(builder, callee, types.none, kinds, values)[1]
+
+        return intrinsic(lambda _, *given: (types.none(types.StarArgTuple(given)), call))
+
+    return linked
+
+
 @functools.cache
 def _origin(folder: Path) -> tuple[int, str, str]:
     # The table of primitives decides the opcodes.
-    return _checksum([*folder.glob("*.py"), Path(primitives.__file__)]), CPU_NAME, CPU_FEATURES
+    return _checksum([*folder.rglob("*.py"), Path(primitives.__file__)]), CPU_NAME, CPU_FEATURES
 
 
 def _checksum(files: Iterable[Path]) -> int:
@@ -81,17 +114,28 @@ inner: Callable[..., Any] = numba.njit(no_cpython_wrapper=True, _nrt=False, **_O
 slicing: Callable[..., Any] = numba.njit(no_cpython_wrapper=True, _nrt=True, **_OPTIONS)
 
 
-def _without_owner(_: Any, array: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        view = context.make_array(array)(context, builder, arguments[0])
-        view.meminfo = view.meminfo.type(None)
-        return view._getvalue()
-
-    return array(array), generate
+@inner
+def word(words: Any, at: int) -> Any:
+    """Index without numba's test for a negative place, which slows a tight loop."""
+    return np.int64(words[np.uint64(at)])
 
 
-borrowed: Any = (lambda array: array) if numba.config.DISABLE_JIT else intrinsic(_without_owner)
-"""View a kernel's argument without counting references, which costs atomic writes at each use."""
+def _viewed_as(kind: Any) -> Any:
+    def typed(_: Any, array: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            view = context.make_array(array)(context, builder, arguments[0])
+            view.meminfo = view.meminfo.type(None)
+            return view._getvalue()
+
+        return (kind or array)(array), generate
+
+    return (lambda array: array) if numba.config.DISABLE_JIT else intrinsic(typed)
+
+
+borrowed = _viewed_as(None)
+"""View an array without counting references, which costs atomic writes at each use."""
+read_only, as_table = _viewed_as(VALUES), _viewed_as(TABLE)
+"""The same, with one of the kernels' types, so that a function is compiled only for that."""
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

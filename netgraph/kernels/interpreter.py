@@ -8,21 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from netgraph.kernels.compiling import inner, slicing
+from netgraph.kernels.compiling import BUFFER, VALUES, WORDS, inner, shared, slicing, word
+from netgraph.kernels.instructions import INSTRUCTION, SUM
 from netgraph.kernels.lanes import (
     LANES,
     call_native,
+    compute,
     load,
-    primitive,
     spread,
     store,
     times_plus,
     zeros,
 )
-from netgraph.kernels.lowering import BY_OPCODE, INSTRUCTION, SUM, Lowering
-
-# The first opcodes with two operands and with three.
-_BINARY, _TERNARY = (sum(op.arity < arity for op in BY_OPCODE) for arity in (2, 3))
+from netgraph.kernels.lowering import Lowering
+from netgraph.kernels.sums import layer_of_block, layer_of_row
 
 
 class Program(NamedTuple):
@@ -30,13 +29,14 @@ class Program(NamedTuple):
 
     parameter_count: int
     register_count: int
+    copied: Any
     setup: Any
     code: Any
     terms: Any
     stage_bounds: Any
 
 
-PROGRAM_PARTS = 5
+PROGRAM_PARTS = 6
 
 
 def pack(lowering: Lowering, *extras: Sequence[int]) -> NDArray[np.int32]:
@@ -45,14 +45,10 @@ def pack(lowering: Lowering, *extras: Sequence[int]) -> NDArray[np.int32]:
     The array begins with the place where each part starts.
     """
     sizes = lowering.parameter_count, lowering.register_count
-    parts = [sizes, lowering.setup, lowering.code, lowering.terms, lowering.stage_bounds, *extras]
+    code = lowering.setup, lowering.code, lowering.terms, lowering.stage_bounds
+    parts = [sizes, sorted(lowering.copied), *code, *extras]
     starts = np.cumsum([len(parts) + 1, *map(len, parts)])
     return np.concatenate([np.asarray(words, dtype=np.int32) for words in (starts, *parts)])
-
-
-def scratch_size(lowering: Lowering, rows: int) -> int:
-    """Count the numbers that `prepare` needs, with room for the registers of `rows` rows."""
-    return lowering.parameter_count + len(lowering.constants) + 8 + lowering.register_count * rows
 
 
 @slicing
@@ -68,59 +64,43 @@ def extra(words: Any, number: int) -> Any:
 
 @slicing
 def unpack(words: Any) -> Program:
-    parts = _part(words, 1), _part(words, 2), _part(words, 3), _part(words, 4)
+    parts = _part(words, 1), _part(words, 2), _part(words, 3), _part(words, 4), _part(words, 5)
     return Program(words[words[0]], words[words[0] + 1], *parts)
 
 
 def _interpreter(width: int) -> Any:
     """Make the loop for registers of `width` rows."""
+    is_row = width == 1
 
-    def operand(uniforms: Any, frame: Any, place: int) -> Any:
-        return load(frame, place * width, width) if place >= 0 else spread(uniforms, ~place, width)
-
-    def execute(code: Any, terms: Any, uniforms: Any, frame: Any) -> None:
+    def execute(code: Any, terms: Any, weights: Any, uniforms: Any, frame: Any) -> None:
         for at in range(0, len(code), INSTRUCTION):
             op, result = word(code, at), word(code, at + 1)
             a, b, c = word(code, at + 2), word(code, at + 3), word(code, at + 4)
-            if op < _BINARY:
-                value = primitive(op, operand(uniforms, frame, a))
-            elif op < _TERNARY:
-                value = primitive(op, operand(uniforms, frame, a), operand(uniforms, frame, b))
-            elif op < SUM:
-                yes, no = operand(uniforms, frame, b), operand(uniforms, frame, c)
-                value = primitive(op, operand(uniforms, frame, a), yes, no)
+            if op < SUM:
+                compute(op, uniforms, frame, width, result, a, b, c)
             elif op == SUM:
                 value = zeros(width)
                 for term in range(a, a + 2 * b, 2):
                     x = load(frame, word(terms, term) * width, width)
                     value = times_plus(spread(uniforms, word(terms, term + 1), width), x, value)
+                store(frame, result * width, value)
+            elif is_row:
+                layer_of_row(terms, result, a, b, c, weights, frame)
             else:
-                value = second = third = fourth = zeros(width)
-                for term in range(a + 4, a + 4 + 5 * b, 5):
-                    x = load(frame, word(terms, term) * width, width)
-                    value = times_plus(spread(uniforms, word(terms, term + 1), width), x, value)
-                    second = times_plus(spread(uniforms, word(terms, term + 2), width), x, second)
-                    third = times_plus(spread(uniforms, word(terms, term + 3), width), x, third)
-                    fourth = times_plus(spread(uniforms, word(terms, term + 4), width), x, fourth)
-                store(frame, word(terms, a + 1) * width, second)
-                store(frame, word(terms, a + 2) * width, third)
-                store(frame, word(terms, a + 3) * width, fourth)
-            store(frame, result * width, value)
+                layer_of_block(terms, result, a, b, weights, frame)
 
-    # numba links by name, so two widths under one name could stand in for each other.
-    operand.__qualname__ += str(width)
-    execute.__qualname__ += str(width)
-    operand = inner(operand)
-    return inner(execute)
-
-
-@inner
-def word(words: Any, at: int) -> Any:
-    """Index without numba's test for a negative place, which slows a tight loop."""
-    return np.int64(words[np.uint64(at)])
+    execute.__qualname__ += str(width)  # numba links by name, so each width needs its own.
+    return shared(WORDS, WORDS, VALUES, BUFFER, BUFFER)(execute)
 
 
 run_block, run_row = _interpreter(LANES), _interpreter(1)
+
+
+@slicing
+def new_scratch(program: Program, constants: Any, rows: int, more: int = 0) -> Any:
+    """Make room for `prepare`, for the registers of `rows` rows, and for `more` numbers."""
+    uniforms = program.parameter_count + len(constants)
+    return np.empty(uniforms + 8 + program.register_count * rows + more)
 
 
 @slicing
@@ -128,11 +108,12 @@ def prepare(program: Program, values: Any, constants: Any, scratch: Any) -> tupl
     """Compute the uniforms at the start of `scratch`. Return them, and the rest for frames."""
     count = program.parameter_count + len(constants)
     uniforms, rest = scratch[:count], scratch[count:]
-    for slot in range(program.parameter_count):
+    for at in range(len(program.copied)):
+        slot = np.uint64(word(program.copied, at))
         uniforms[slot] = values[slot]
-    for slot in range(len(constants)):
-        uniforms[program.parameter_count + slot] = constants[slot]
-    run_row(program.setup, program.terms, uniforms, uniforms)
+    for at in range(len(constants)):
+        uniforms[np.uint64(program.parameter_count + at)] = constants[at]
+    run_row(program.setup, program.terms, values, uniforms, uniforms)
     # Frames start on a cache line, so that no vector straddles two.
     return uniforms, rest[-np.int64(rest.ctypes.data) % 64 // 8 :]
 
@@ -144,4 +125,4 @@ def run_stage(program: Program, native: int, stage: int, uniforms: Any, frame: A
         call_native(native, stage, uniforms, frame)
     else:
         code = program.code[program.stage_bounds[stage] : program.stage_bounds[stage + 1]]
-        run_row(code, program.terms, uniforms, frame)
+        run_row(code, program.terms, uniforms, uniforms, frame)

@@ -1,15 +1,4 @@
-"""Turning a tape into instructions over registers.
-
-A *uniform* is the same in every row: a parameter, a constant, or a function of those. Uniforms lie
-in one array, parameters first. Every other value has a *register*, which holds it for a block of
-rows. Register 0 holds ones, and the inputs follow it.
-
-An instruction is five words: ``opcode, result, a, b, c``. An operand is a register, or ``~i`` for
-uniform i. Weighted sums keep their operands in a list of terms, b of them from word a:
-
-- ``SUM``: each term is ``register, weight``.
-- ``FOUR_SUMS``, which share their sources: the four results, then ``register`` and four weights.
-"""
+"""Turning a tape into `instructions` over registers."""
 
 from __future__ import annotations
 
@@ -18,14 +7,19 @@ from collections.abc import Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from netgraph.tape.primitives import PRIMITIVES, Op
+from netgraph.kernels.instructions import (
+    FUSIONS,
+    INSTRUCTION,
+    LAYER,
+    OPCODES,
+    SUM,
+    WIDEST_LAYER,
+    WORK,
+    Pattern,
+)
+from netgraph.tape.primitives import Op
 from netgraph.tape.recording import Tape
 
-# Sorted so that one comparison tells the interpreter how many operands to fetch.
-BY_OPCODE = sorted(PRIMITIVES, key=lambda op: op.arity)
-_OPCODE = {op: code for code, op in enumerate(BY_OPCODE)}
-SUM, FOUR_SUMS = len(BY_OPCODE), len(BY_OPCODE) + 1
-INSTRUCTION = 5
 _WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
 ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
 _ADD, _SUB, _MUL, _INPUT, _PARAMETER = Op.ADD, Op.SUB, Op.MUL, Op.INPUT, Op.PARAMETER  # Quicker.
@@ -68,10 +62,12 @@ class Lowering:
                 self.parameter_count = max(self.parameter_count, entry[1] + 1)
         self.uniform.append(False)  # For ONES, which indexes the end.
         self.constants: list[float] = []  # The uniforms after the parameters; setup fills some in.
+        self.copied: set[int] = set()  # The parameters among them. Layers read theirs in place.
         self.setup: list[int] = []
         self.code: list[int] = []
         self.terms: list[int] = []
         self.stage_bounds = [0]
+        self.work = 1  # For one row: about as long as this many multiplications in a sum.
         self.register_count = len(self.register)
         self.handed_on: set[int] = set()  # The registers that the last of several stages is given.
         self._slot: dict[int, int] = {}
@@ -94,7 +90,8 @@ class Lowering:
         self._slot[node] = self.parameter_count + len(self.constants)
         self.constants.append(self.tape.constants.get(node, 0.0))
         if op is not Op.CONSTANT:
-            self.setup += _instruction(_OPCODE[op], *(self._slot[n] for n in (node, *operands)))
+            self.setup += _instruction(OPCODES[op], *(self._slot[n] for n in (node, *operands)))
+            self.copied.update(map(self._slot.__getitem__, operands))
 
     def _schedule(self, results: Sequence[int], done: set[int]) -> list[Step]:
         """Return the steps that the results still need, in the tape's order."""
@@ -107,16 +104,26 @@ class Lowering:
                 step = steps[node] = self._step(node)
                 pending += [o for o in step.operands if not self.uniform[o]]
 
-        alike = defaultdict(list)
+        self._form_layers(steps)
+        return _interleaved([steps[node] for node in sorted(steps)])
+
+    def _form_layers(self, steps: dict[int, Step]) -> None:
+        """Join the sums that have the same sources, and whose parameters are spaced alike."""
+        by_sources, alike = defaultdict(list), defaultdict(list)
         for node in sorted(steps):
             if steps[node].opcode == SUM:
-                alike[steps[node].operands].append(node)
-        for sources, sums in alike.items():
-            for first in range(0, len(sums) - 3, 4):
-                four = sums[first : first + 4]
-                weights = [steps.pop(node).weights[0] for node in four]
-                steps[four[0]] = Step(FOUR_SUMS, four, sources, weights)
-        return _interleaved([steps[node] for node in sorted(steps)])
+                by_sources[steps[node].operands].append(node)
+        for sources, sums in by_sources.items():
+            for node in sums if len(sums) >= 4 else ():
+                slots = [*map(self._slot.__getitem__, steps[node].weights[0])]
+                if max(slots) < self.parameter_count:
+                    alike[sources, tuple([slot - slots[0] for slot in slots])].append(node)
+        for (sources, _), sums in alike.items():
+            del sums[len(sums) // 4 * 4 :]
+            for first in range(0, len(sums), WIDEST_LAYER):
+                layer = sums[first : first + WIDEST_LAYER]
+                weights = [steps.pop(node).weights[0] for node in layer]
+                steps[layer[0]] = Step(LAYER, layer, sources, weights)
 
     def _step(self, node: int) -> Step:
         op, *operands = self.tape.nodes[node]
@@ -129,7 +136,27 @@ class Lowering:
                     if weight not in self._slot:  # A negation, which only sums read.
                         self._place_uniform(weight)
                 return Step(SUM, (node,), sources, [weights])
-        return Step(_OPCODE[op], (node,), operands)
+        if 1 in map(self._uses.__getitem__, operands):
+            for opcode, pattern in FUSIONS[op]:
+                if self._matches(pattern, operands, found := dict[int, int]()):
+                    return Step(opcode, (node,), [found[place] for place in range(len(found))])
+        return Step(OPCODES[op], (node,), operands)
+
+    def _matches(self, pattern: Pattern, operands: Sequence[int], found: dict[int, int]) -> bool:
+        """Match the parts of a pattern. Only a result that nothing else reads can be fused."""
+        for part, node in zip(pattern[1:], operands, strict=True):
+            if type(part) is int:
+                if found.setdefault(part, node) != node:
+                    return False
+                continue
+            op, *inner = self.tape.nodes[node]
+            if op is not part[0] or self._uses[node] > 1 or self.uniform[node]:
+                return False
+            if self._is_sum(node) and not {s for _, s in self._terms(node)} <= {*inner, ONES}:
+                return False  # A weighted sum rounds differently.
+            if not self._matches(part, inner, found):
+                return False
+        return True
 
     def _terms(self, node: int) -> list[tuple[int, int]]:
         """Unwind ((a·x + b·y) + c) − z into (a, x), (b, y), (c, 1), (−1, z), keeping its order."""
@@ -140,7 +167,7 @@ class Lowering:
                 left, right = right, left
             addend = right if op is _ADD else self._addend(node)
             terms.append((self._minus, right) if addend is None else self._term(addend))
-            if not self._is_inner_sum(left):
+            if not self._is_inner_sum(left) or self._is_neuron(left):
                 return [self._term(left), *terms[::-1]]
             node = left
 
@@ -172,32 +199,53 @@ class Lowering:
         """Tell whether a node is a sum that can dissolve into its only user."""
         return self._uses[node] == 1 and not self.uniform[node] and self._is_sum(node)
 
+    def _is_neuron(self, node: int) -> bool:
+        """Tell a sum that ends in its bias. Kept whole, it can join a layer."""
+        op, left, right = self.tape.nodes[node]
+        return op is _ADD and self.tape.nodes[right][0] is _PARAMETER and self._is_inner_sum(left)
+
     def _emit(self, stages: list[list[Step]], kept: set[int], last: Sequence[int]) -> None:
         """Write the steps. A register is reused after its last reader, to stay in the cache."""
         register, slot = self.register, self._slot
         last_reader = {node: step for stage in stages for step in stage for node in step.operands}
         free: list[int] = []
+        one = ~slot[self._plus]  # Register 0 has its copies ready.
         for stage in stages:
             if stage is stages[-1] and stage is not stages[0]:
                 read = (n for step in stage for n in step.operands if not self.uniform[n])
                 self.handed_on = {register[n] for n in chain(read, last) if n in register}
             for step in stage:
                 op, results, operands, weights = step
+                self.work += len(weights) * len(operands) or WORK[op]
                 places = [~slot[n] if self.uniform[n] else register[n] for n in operands]
-                for node in operands:
-                    if last_reader[node] is step and node in register and node not in kept:
-                        free.append(register.pop(node))
+                ended = [n for n in operands if last_reader[n] is step and n not in kept]
+                freed = [register.pop(node) for node in ended if node in register]
+                # A layer writes some results while it still needs its sources for the others.
+                free += () if op == LAYER else freed
                 for node in results:
                     register[node] = free.pop() if free else self._new_register()
-                if not weights:
+                if op == LAYER:
+                    free += freed
+                    self._emit_layer(step, places)
+                elif op == SUM:
+                    self.copied.update(slots := [*map(slot.__getitem__, weights[0])])
+                    self.code += SUM, register[results[0]], len(self.terms), len(places), 0
+                    self.terms += chain.from_iterable(zip(places, slots, strict=True))
+                else:
+                    places = [0 if place == one else place for place in places]
+                    self.copied.update([~place for place in places if place < 0])
                     self.code += _instruction(op, register[results[0]], *places)
-                    continue
-                self.code += _instruction(op, register[results[0]], len(self.terms), len(places))
-                if op == FOUR_SUMS:
-                    self.terms += [register[node] for node in results]
-                slots = [map(slot.__getitem__, row) for row in weights]
-                self.terms += chain.from_iterable(zip(places, *slots, strict=True))
             self.stage_bounds.append(len(self.code))
+        self.copied = {slot for slot in self.copied if slot < self.parameter_count}
+
+    def _emit_layer(self, step: Step, sources: list[int]) -> None:
+        slots = [self._slot[weight] for weight in step.weights[0]]
+        offsets = [slot - slots[0] for slot in slots]
+        is_run = len(slots) > 1 and offsets == [*range(len(slots))]
+        self.code += LAYER, len(step.results), len(self.terms), len(sources), is_run
+        for node, weights in zip(step.results, step.weights, strict=True):
+            self.terms += self.register[node], self._slot[weights[0]]
+        self.terms += chain.from_iterable(zip(sources, offsets, strict=True))
 
     def _new_register(self) -> int:
         self.register_count += 1

@@ -13,6 +13,8 @@ from typing import NamedTuple
 from netgraph.kernels.lowering import ONES, Lowering
 from netgraph.tape import Op, Tape
 
+FRAMES = 4  # Dot products run over several blocks at once, since ending one is the slow part.
+
 
 class Tiles(NamedTuple):
     """Dot products, grouped so that each register that is loaded serves several."""
@@ -20,6 +22,11 @@ class Tiles(NamedTuple):
     squares: list[int]  # Four left registers and four right ones: sixteen products.
     strips: list[int]  # One register and four others: four products.
     owners: list[int]  # The result that each product adds to, squares first; -1 for padding.
+
+    def parts(self) -> list[Sequence[int]]:
+        """Return the lists that `dots.unpack_tiles` reads."""
+        multiplied = sorted({*self.squares, *self.strips})
+        return [self.squares, self.strips, multiplied, self.owners]
 
 
 def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, int]:
@@ -32,15 +39,22 @@ def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, i
     return node, ONES
 
 
+def all_factors(lowering: Lowering, results: Sequence[int]) -> list[tuple[int, int]]:
+    """A result that is a factor of others, as a bias's derivative is, has a register anyway."""
+    pairs = [factors(lowering.tape, node, lowering.uniform) for node in results]
+    held = {node for pair in pairs for node in pair}
+    return [(n, ONES) if n in held else pair for n, pair in zip(results, pairs, strict=True)]
+
+
 def lower_totals(
     lowering: Lowering, results: Sequence[int], stages: Sequence[Sequence[int]] = ((),)
 ) -> Tiles:
     """Lower the `stages`, with the results' factors in the last, and tile their products."""
     tape, register = lowering.tape, lowering.register
     pairs = {
-        owner: factors(tape, node, lowering.uniform)
-        for owner, node in enumerate(results)
-        if tape.constants.get(node) != 0
+        owner: pair
+        for owner, pair in enumerate(all_factors(lowering, results))
+        if tape.constants.get(results[owner]) != 0
     }
     lowering.lower([*stages[:-1], [*stages[-1], *(n for pair in pairs.values() for n in pair)]])
     return tile((register[a], register[b], owner) for owner, (a, b) in pairs.items())

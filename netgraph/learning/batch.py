@@ -108,10 +108,7 @@ def fit(
             "with delays the rows are one series, so leave batch_size out, or give many sequences"
         )
 
-    def in_batches(objective: Objective, monitor: Monitor) -> None:
-        direction = descent.adam() if method == "adam" else np.positive
-        descent.descend(objective, monitor, direction, rate, batch_size, seed)
-
+    in_batches = partial(descent.descend, rate=rate, batch_size=batch_size, seed=seed)
     as_formula = method == "least-squares" and not decay and not net.delays and is_formula(net)
 
     def new_monitor(restart: int) -> Monitor:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import numpy as np
@@ -44,61 +42,39 @@ def lbfgs(objective: Objective, monitor: Monitor) -> None:
     raise Stop("converged")
 
 
-def adam() -> Callable[[Floats], Floats]:
-    """Return the rule of Kingma and Ba, which turns each gradient into a direction."""
-    mean: Any = 0.0
-    square: Any = 0.0
-    steps = count(1)
-
-    def direction(gradient: Floats) -> Floats:
-        nonlocal mean, square
-        step = next(steps)
-        mean = 0.9 * mean + 0.1 * gradient
-        square = 0.999 * square + 0.001 * gradient**2
-        size = np.sqrt(square / (1 - 0.999**step)) + 1e-8
-        return np.asarray(mean / (1 - 0.9**step) / size)
-
-    return direction
-
-
 def descend(
-    objective: Objective,
-    monitor: Monitor,
-    direction: Callable[[Floats], Floats],
-    rate: float,
-    batch_size: int,
-    seed: int,
+    objective: Objective, monitor: Monitor, rate: float, batch_size: int, seed: int
 ) -> None:
     """Step against each batch's mean gradient. An iteration is one pass over the examples."""
+    from netgraph.learning.epochs import Stepper  # It loads numba.
+
     net, examples = objective.net, objective.examples
     random, whole = np.random.default_rng(seed), batch_size >= len(examples)
+    stepper = Stepper(objective, monitor.history.method == "adam", rate, batch_size)
     # A batch's own number of rows would make a row count for less in a long sequence than in H.
     mean_rows = len(examples.X) / len(examples)
-    weights = last_good = net.weights
-    step = 0
 
     def measure(batch: Examples | None = None) -> tuple[float, Floats]:
-        nonlocal weights, last_good
-        weights, result = objective.near(weights, batch)
+        stepper.weights[:], result = objective.near(stepper.weights, batch)
         if result:
-            last_good = weights
+            stepper.last_good[:] = stepper.weights
             return result
-        cause = f" ({net.diagnose(examples)})" if np.isfinite(weights).all() else ""
-        net.weights = last_good
+        cause = f" ({net.diagnose(examples)})" if np.isfinite(stepper.weights).all() else ""
+        net.weights = stepper.last_good
         raise DivergenceError(
-            f"training diverged at step {step}{cause}; the network keeps finite weights. "
+            f"training diverged at step {stepper.steps}{cause}; the network keeps finite weights. "
             f"Try a rate below {rate:g}",
-            step,
+            stepper.steps,
         )
 
     _, gradient = measure()
     while True:
-        order = random.permutation(len(examples))
-        for start in range(0, len(examples), batch_size):
-            chosen = order[start : start + batch_size]
-            if not whole:
-                _, gradient = measure(examples.take(chosen))
-            weights = weights - rate * direction(gradient / (len(chosen) * mean_rows))
-            step += 1
+        if whole:
+            stepper.step(gradient, len(examples.X))
+        left = random.permutation(0 if whole else len(examples))
+        # The kernel leaves any batch that needs care: an overflow, a bound, sequences, or threads.
+        while len(left := stepper.run(left)):
+            chosen, left = left[:batch_size], left[batch_size:]
+            stepper.step(measure(examples.take(chosen))[1], len(chosen) * mean_rows)
         value, gradient = measure()
-        monitor.record(weights, value)
+        monitor.record(stepper.weights, value)

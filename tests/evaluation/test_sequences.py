@@ -12,7 +12,8 @@ import netgraph as ng
 import netgraph_models
 from netgraph.evaluation import many_rows, sensitivities
 from netgraph.examples import Examples
-from netgraph.kernels import abreast, threads
+from netgraph.kernels import threads
+from netgraph.kernels.sequences import abreast
 
 
 def recurrent(outputs=2, units=5):

@@ -66,8 +66,8 @@ def test_a_change_in_the_table_of_primitives_compiles_afresh(tmp_path):
 
 
 def test_kernels_and_compiled_rows_follow_numbas_target():
-    code = "from netgraph.kernels import lanes, native; print(lanes.LANES, native.CPU_NAME)"
-    assert run(code, NUMBA_CPU_NAME="generic").stdout.split() == ["8", "generic"]
+    code = "from netgraph.kernels.sequences import native; print(native.VECTOR, native.CPU_NAME)"
+    assert run(code, NUMBA_CPU_NAME="generic").stdout.split() == ["4", "generic"]
 
 
 def test_predict_works_in_a_thread_that_outlives_the_main_one():

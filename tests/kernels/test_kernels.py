@@ -1,4 +1,3 @@
-import itertools
 import math
 import multiprocessing
 import os
@@ -9,12 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.special
 from hypothesis import given, settings, strategies as st
 from support import (
     examples,
     finite_differences,
-    only_machine_code,
     random_network,
     single,
     walked_duals,
@@ -22,11 +19,6 @@ from support import (
 
 import netgraph as ng
 from netgraph.kernels import threads
-from netgraph.kernels.runners import RowResults
-from netgraph.kernels.sequential import Scan
-from netgraph.kernels.vector_maths import EMIT
-from netgraph.tape import Tape, Traced, lift
-from netgraph.tape.primitives import PRIMITIVES
 from netgraph_models import build_perceptron
 
 
@@ -54,41 +46,6 @@ def test_walk_tape_and_finite_differences_agree(seed, rows):
     same(np.einsum("roi,ro->ri", net.jacobian(X, "inputs"), errors), by_inputs)
     slopes = finite_differences(net, lambda: net.predict(X))
     np.testing.assert_allclose(net.jacobian(X), slopes, rtol=1e-5, atol=1e-7)
-
-
-def run(function, *columns):
-    tape = Tape()
-    result = lift(tape, function(*(Traced(tape, tape.input()) for _ in columns)))
-    return RowResults(tape, [result.node])(np.zeros(0), np.column_stack(columns))[0][:, 0]
-
-
-@pytest.mark.parametrize("op", PRIMITIVES, ids=lambda op: op.row.name)
-def test_every_primitive_has_machine_code_that_means_what_its_row_says(op):
-    assert op in EMIT, f"add {op!r} to EMIT, in netgraph/kernels/vector_maths.py"
-    tape, values = Tape(), [0, 0.3, -2, 7, np.inf, -np.inf, np.nan]
-    X = np.array(list(itertools.product(values, repeat=op.arity)))
-    results = [tape.apply(op, *(tape.input() for _ in range(op.arity)))]
-    with np.errstate(all="ignore"):
-        expected = op.row.meaning(*X.T)[:, None]
-    interpreted, _ = RowResults(tape, results)(np.zeros(0), X)
-    with only_machine_code():
-        compiled, _ = Scan(tape, results, [])(np.zeros(0), X, np.zeros(0))
-    np.testing.assert_allclose(interpreted, expected, rtol=1e-15)
-    np.testing.assert_array_equal(compiled, interpreted)
-
-
-@pytest.mark.parametrize("function", [np.exp, np.tanh, np.log, np.log1p, scipy.special.erf])
-def test_our_functions_are_within_4_ulp_everywhere(function):
-    random = np.random.default_rng(0)
-    sizes = 10 ** random.uniform(-323, 308, 200_000)
-    edges = [0, np.inf, -np.inf, np.nan, 709.782712893384, 709.79, -745.13, -745.14, 5e-324, 1, -1]
-    wide = [random.uniform(-750, 750, 200_000), random.normal(0, 2, 400_000)]
-    x = np.concatenate([sizes, -sizes, *wide, 1 + random.normal(0, 1e-6, 1000), edges])
-    with np.errstate(all="ignore"):
-        expected = function(x)
-    actual, finite = run(function, x), np.isfinite(expected)
-    np.testing.assert_array_equal(actual[~finite], expected[~finite])
-    np.testing.assert_array_max_ulp(actual[finite], expected[finite], 4)
 
 
 @pytest.mark.parametrize("action", [lambda x: x if x > 0 else 0, math.exp, np.i0])

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from netgraph.kernels.compiling import BUFFER, INTEGER, VALUES, WORDS, borrowed, inner, kernel
-from netgraph.kernels.interpreter import extra, run_stage, unpack, word
+from netgraph.kernels.compiling import BUFFER, INTEGER, VALUES, WORDS, borrowed, inner, kernel, word
+from netgraph.kernels.interpreter import extra, run_stage, unpack
 from netgraph.kernels.lanes import store, zeros
 from netgraph.learning.online.learning_rules import (
     KALMAN,

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from netgraph.kernels.compiling import inner
-from netgraph.kernels.interpreter import word
+from netgraph.kernels.compiling import inner, word
 from netgraph.kernels.lanes import load, spread, store, times_plus, zeros
 from netgraph.learning.online.memory import (
     FORGETTING,
@@ -102,17 +101,21 @@ def descend(hidden: Any, rate: float, weights: Any, frame: Any, signals: Any) ->
         count, neurons = word(hidden, at), word(hidden, at + 1)
         for j in range(count):
             put(signals, j, get(frame, word(hidden, at + 2 + j)))
-        at, whole = at + 2 + count, count - count % WIDTH
+        at, last = at + 2 + count, count - WIDTH
         for _ in range(neurons):
             first, dual, at = word(hidden, at), word(hidden, at + 1), at + 2
             put(signals, count, rate * get(frame, dual))
-            steps, step = spread(signals, count, WIDTH), spread(signals, count, 1)
-            j = 0
-            while j < whole:
-                moved = times_plus(steps, load(signals, j, WIDTH), load(weights, first + j, WIDTH))
-                store(weights, first + j, moved)
+            steps, step, j = spread(signals, count, WIDTH), spread(signals, count, 1), 0
+            if last < 0:
+                while j < count:
+                    moved = times_plus(step, load(signals, j, 1), load(weights, first + j, 1))
+                    store(weights, first + j, moved)
+                    j += 1
+                continue
+            # The last vector may overlap the one before, so it is read first and written last.
+            end = times_plus(steps, load(signals, last, WIDTH), load(weights, first + last, WIDTH))
+            while j < last:
+                some = times_plus(steps, load(signals, j, WIDTH), load(weights, first + j, WIDTH))
+                store(weights, first + j, some)
                 j += WIDTH
-            while j < count:
-                last = times_plus(step, load(signals, j, 1), load(weights, first + j, 1))
-                store(weights, first + j, last)
-                j += 1
+            store(weights, first + last, end)

@@ -20,7 +20,7 @@ from netgraph.graph.wiring import Graph
 from netgraph.kernels.interpreter import pack
 from netgraph.kernels.lowering import ONES
 from netgraph.kernels.products import factors
-from netgraph.kernels.sequential import RowProgram
+from netgraph.kernels.sequences.sequential import RowProgram
 from netgraph.learning.online.learning_rules import RULES
 from netgraph.learning.online.memory import RIDGE, SETTINGS, WIDTH, Header, Sections, Sizes
 from netgraph.learning.online.output_layer import linear_features, strip_scaling

@@ -5,20 +5,22 @@ The sequences come longest first, so those in one block end at nearly the same s
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from netgraph.arrays import Floats
-from netgraph.kernels import sweeps, threads
-from netgraph.kernels.blocks import FRAMES
-from netgraph.kernels.interpreter import pack, scratch_size
+from netgraph.kernels import threads
+from netgraph.kernels.dots import add_shares
+from netgraph.kernels.interpreter import pack
 from netgraph.kernels.lanes import LANES
 from netgraph.kernels.lowering import Lowering
-from netgraph.kernels.products import lower_totals
+from netgraph.kernels.products import Tiles, lower_totals
 from netgraph.kernels.runners import SHARES, SLAB_NUMBERS, SLAB_WORK, WORTH_THREADS
+from netgraph.kernels.sequences import sweeps
 from netgraph.tape.recording import Tape
 
 _STACK_NUMBERS = 1_000_000  # What a thread keeps for the way back.
@@ -28,12 +30,15 @@ _FEWEST_STEPS = 16  # In a window. With fewer, the states between windows would 
 class _Abreast:
     """Cuts the work into slabs of blocks, and a slab into shares and into windows of steps."""
 
-    def __init__(self, lowering: Lowering, parts: Sequence[Sequence[int]], saved: int = 0) -> None:
-        self._words, self._constants = pack(lowering, *parts), np.array(lowering.constants)
-        self._frames, self._saved = scratch_size(lowering, FRAMES * LANES), saved * LANES
-        self._steps = SLAB_WORK // (len(self._words) * LANES * SHARES)  # In one share of a slab.
-        self._window = max(min(self._steps, _STACK_NUMBERS // (self._saved + 1)), _FEWEST_STEPS)
-        self._most = SLAB_NUMBERS // ((len(parts[0]) + 3) * LANES * SHARES)
+    def __init__(self, lowering: Lowering, tiles: Tiles, *registers: Sequence[int]) -> None:
+        """The `registers` are those carried, the results, those returned, and those saved."""
+        self._words = pack(lowering, *tiles.parts(), *registers)
+        self._constants, self._products = np.array(lowering.constants), len(tiles.owners)
+        self._work = lowering.work + self._products
+        self._steps = SLAB_WORK // (self._work * LANES * SHARES)  # In one share of a slab.
+        stacked = _STACK_NUMBERS // (len(registers[3]) * LANES + 1)
+        self._window = max(min(self._steps, stacked), _FEWEST_STEPS)
+        self._most = SLAB_NUMBERS // ((len(registers[0]) + 3) * LANES * SHARES)
 
     def _slabs(self, plan: NDArray[np.intp]) -> Iterator[tuple[Any, Any, range]]:
         """Yield the number of the sequence in each lane, the blocks' plans, and the windows.
@@ -45,33 +50,17 @@ class _Abreast:
             longest, blocks = int(plan[0, start]), -((start - count) // LANES)
             shares = min(SHARES, blocks)
             each = max(min(self._steps // longest, self._most, -(-blocks // shares)), 1)
-            chosen = np.arange(start, start := start + each * shares * LANES)
-            turns = [*range(0, shares, 2), *range(1, shares, 2)]  # A thread takes neighbours.
-            chosen = chosen.reshape(each, shares, LANES).swapaxes(0, 1)[turns]
+            taken = np.arange(start, start := start + each * shares * LANES)
+            chosen = taken.reshape(each, shares, LANES).swapaxes(0, 1)
             plans = plan.take(chosen, axis=1, mode="clip") * (chosen < count)
             plans = np.ascontiguousarray(plans.transpose(1, 2, 0, 3), np.int64)
             yield chosen, plans, range(0, longest, self._window)
 
-    def _run(
-        self,
-        kernel: Callable[..., int],
-        values: Floats,
-        plans: Any,
-        start: int,
-        arguments: Callable[[int], tuple[Any, ...]],
-    ) -> int:
+    def _run(self, kernel: Any, values: Floats, plans: Any, start: int, *data: Any) -> int:
         steps = min(self._window, int(plans[0, 0, 0, 0]) - start)
-
-        def work(first: int, last: int) -> int:
-            scratch, flags = np.empty(self._frames + steps * self._saved), 0
-            for share in range(first, last):
-                job = plans[share], start, start + steps, scratch, *arguments(share)
-                flags |= kernel(self._words, self._constants, values, *job)
-            return flags
-
-        if plans[:, :, 0].size * steps * len(self._words) < WORTH_THREADS:
-            return work(0, len(plans))
-        return threads.split(work, len(plans))
+        job = self._words, self._constants, values, plans, start, start + steps, *data
+        is_large = plans[:, :, 0].size * steps * self._work >= WORTH_THREADS
+        return threads.share_out(partial(kernel, *job), len(plans), is_large)
 
 
 class Scans(_Abreast):
@@ -80,7 +69,8 @@ class Scans(_Abreast):
     def __init__(self, tape: Tape, results: Sequence[int], carried: Sequence[int]) -> None:
         lowering = Lowering(tape)
         lowering.lower([[*results, *carried]])
-        super().__init__(lowering, [_registers(lowering, nodes) for nodes in (carried, results)])
+        registers = (_registers(lowering, nodes) for nodes in (carried, results, (), ()))
+        super().__init__(lowering, Tiles([], [], []), *registers)
 
     def __call__(
         self, values: Floats, X: Floats, plan: Any, carry: Floats, out: Floats, numbers: Any
@@ -97,7 +87,7 @@ class Scans(_Abreast):
             lanes.swapaxes(2, 3)[:] = carry if carry.ndim == 1 else carry[own]
             held = lanes.reshape(*chosen.shape[:2], -1)
             for start in windows:
-                flags |= self._run(sweeps.sweep, values, plans, start, lambda s: (X, held[s], out))  # noqa: B023
+                flags |= self._run(sweeps.sweep, values, plans, start, X, held, out)
             if carry.ndim == 2:
                 carry[own[is_used]] = lanes.swapaxes(2, 3)[is_used]
         return flags
@@ -119,27 +109,23 @@ class ScanTotals(_Abreast):
     ) -> None:
         lowering = Lowering(tape)
         tiles = lower_totals(lowering, results, [carried, returned])
-        self._owners, self._width = np.array(tiles.owners, dtype=np.intp) + 1, len(results)
+        self._width = len(results)
         parts = _registers(lowering, carried), (), _registers(lowering, returned)
         refilled = {0, *range(1 + columns + len(carried), 1 + tape.input_count)}
         saved = sorted(lowering.handed_on - refilled)
-        multiplied = sorted({*tiles.squares, *tiles.strips})
-        super().__init__(
-            lowering, [*parts, saved, multiplied, tiles.squares, tiles.strips], len(saved)
-        )
+        super().__init__(lowering, tiles, *parts, saved)
 
     def __call__(
         self, values: Floats, X: Floats, Y: Floats, plan: Any, initial: Floats
     ) -> tuple[Floats, Floats, int]:
         """Return the totals, the total of what returns from the first steps, and the flags."""
-        flags, products, returned = 0, np.zeros(len(self._owners)), np.zeros(len(initial))
+        flags, totals, returned = 0, np.zeros(self._width), np.zeros(len(initial))
         for _, plans, windows in self._slabs(plan):
             sums, back, problems = self._slab(values, X, Y, plans, windows, initial)
+            add_shares(self._words, sums, totals)
             with np.errstate(all="ignore"):
-                products += sums.sum(axis=0)
                 returned += back.reshape(-1, len(initial), LANES).sum(axis=(0, 2))
             flags |= problems
-        totals: Any = np.bincount(self._owners, products, self._width + 1)[1:]
         return totals, returned, flags
 
     def _slab(
@@ -149,15 +135,11 @@ class ScanTotals(_Abreast):
         states, nothing = [np.tile(initial.repeat(LANES), (*plans.shape[:2], 1))], np.empty((0, 0))
         for start in windows[:-1]:
             states.append(states[-1].copy())
-            self._run(sweeps.sweep, values, plans, start, lambda s: (X, states[-1][s], nothing))
-        sums, back, flags = np.zeros((len(plans), len(self._owners))), np.zeros_like(states[0]), 0
-
-        def arguments(share: int) -> tuple[Any, ...]:
-            return X, states[-1][share], Y, back[share], sums[share]
-
+            self._run(sweeps.sweep, values, plans, start, X, states[-1], nothing)
+        sums, back, flags = np.zeros((len(plans), self._products)), np.zeros_like(states[0]), 0
         for start in reversed(windows):
-            flags |= self._run(sweeps.sweep_and_return, values, plans, start, arguments)
-            states.pop()
+            data = X, states.pop(), Y, back, sums
+            flags |= self._run(sweeps.sweep_and_return, values, plans, start, *data)
         return sums, back, flags
 
 

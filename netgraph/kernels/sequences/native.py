@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeAlias
@@ -12,12 +11,11 @@ from llvmlite import binding, ir
 from numba.core.compiler_lock import global_compiler_lock
 
 from netgraph.kernels.compiling import CPU_FEATURES, CPU_NAME
-from netgraph.kernels.lanes import LANES, ROW_FUNCTION, emit_load, emit_store
-from netgraph.kernels.lowering import BY_OPCODE, FOUR_SUMS, INSTRUCTION, SUM, Lowering
-from netgraph.kernels.vector_maths import BY_LIBRARY, COSTLY, DOUBLE, EMIT, LONG, WORD, Vector
-
-_WIDTH = max(LANES // 4, 4)
-_COSTLY, _BY_LIBRARY = ({BY_OPCODE.index(op) for op in ops} for ops in (COSTLY, BY_LIBRARY))
+from netgraph.kernels.instructions import ARITIES, INSTRUCTION, IS_COSTLY, PATTERNS, SUM, evaluate
+from netgraph.kernels.lanes import ROW_FUNCTION, VECTOR
+from netgraph.kernels.lowering import Lowering
+from netgraph.kernels.maths.vector_maths import EMIT
+from netgraph.kernels.maths.vectors import DOUBLE, LONG, WORD, Vector
 
 Operand: TypeAlias = tuple[str, int]
 
@@ -70,11 +68,12 @@ def _emit_stage(
 ) -> None:
     values, registers = _values(code, terms)
     lanes: dict[Operand, tuple[Vector, int]] = {}
+    paired: dict[tuple[Operand, ...], tuple[int, Vector, Vector]] = {}
 
     def scalar(operand: Operand) -> Vector:
         kind, place = operand
         if kind != "value":
-            return emit_load(builder, *((frame, place) if place >= 0 else (uniforms, ~place)), 1)
+            return Vector.load(builder, *((frame, place) if place >= 0 else (uniforms, ~place)), 1)
         vector, lane = lanes[operand]
         return vector if vector.width == 1 else vector.pick([lane])
 
@@ -85,26 +84,39 @@ def _emit_stage(
         vectors = [lanes[operand][0] for operand in operands if operand in lanes]
         if len(vectors) == len(operands) and len(set(vectors)) == 1:
             return vectors[0].pick([lanes[operand][1] for operand in operands])
+        if operands in paired:
+            first, even, odd = paired[operands]
+            return even.zip_halves(odd, first)
         result = ir.Constant(ir.VectorType(DOUBLE, len(operands)), None)
         for lane, operand in enumerate(operands):
             number = builder.extract_element(scalar(operand).value, WORD(0))
             result = builder.insert_element(result, number, WORD(lane))
         return Vector(builder, result)
 
+    def pair(column: tuple[Operand, ...], following: tuple[Operand, ...]) -> None:
+        """Where each sum's next weight lies beside this one, a load can bring both."""
+        places = [place for kind, place in column if kind == "place"]
+        if column not in paired and following == tuple(("place", place - 1) for place in places):
+            loads = [Vector.load(builder, uniforms, ~place, 2) for place in places]
+            halves = Vector.join(*loads[::2]), Vector.join(*loads[1::2])
+            paired[column], paired[following] = (0, *halves), (1, *halves)
+
     for batch in _batches(values):
         width = 1 << (len(batch) - 1).bit_length()
         padded = batch + batch[-1:] * (width - len(batch))
-        columns = zip(*(values[number].operands for number in padded), strict=True)
-        operands, op = [gather(column) for column in columns], values[batch[0]].op
+        columns = [*zip(*(values[number].operands for number in padded), strict=True)]
+        op = values[batch[0]].op
         if op == SUM:
-            result = operands[0].like(0)
-            for weight, source in zip(operands[::2], operands[1::2], strict=True):
-                result = weight.times_plus(source, result)
+            result = Vector(builder, ir.Constant(ir.VectorType(DOUBLE, width), None))
+            for at in range(0, len(columns), 2):
+                if width > 1 and at + 2 < len(columns):
+                    pair(columns[at], columns[at + 2])
+                result = gather(columns[at]).times_plus(gather(columns[at + 1]), result)
         else:
-            result = EMIT[BY_OPCODE[op]](*operands)
+            result = evaluate(PATTERNS[op], [*map(gather, columns)], EMIT.__getitem__)
         lanes |= {("value", number): (result, lane) for lane, number in enumerate(batch)}
     for register, operand in registers.items():
-        emit_store(builder, frame, register, scalar(operand))
+        scalar(operand).store(frame, register)
 
 
 def _values(code: Sequence[int], terms: Sequence[int]) -> tuple[list[_Value], dict[int, Operand]]:
@@ -114,14 +126,14 @@ def _values(code: Sequence[int], terms: Sequence[int]) -> tuple[list[_Value], di
     for at in range(0, len(code), INSTRUCTION):
         op, result, a, b, c = code[at : at + INSTRUCTION]
         if op < SUM:
-            reads = {result: [a, b, c][: BY_OPCODE[op].arity]}
+            reads = {result: [a, b, c][: ARITIES[op]]}
         else:
-            results = [result] if op == SUM else terms[a : a + 4]
-            op, first, stride = SUM, a + 4 * (op == FOUR_SUMS), len(results) + 1
-            rows = range(first, first + b * stride, stride)
+            first = a if op == SUM else a + 2 * result
+            heads = [(result, 0)] if op == SUM else _pairs(terms[a:first])
+            op, own = SUM, _pairs(terms[first : first + 2 * b])
             reads = {
-                register: [place for row in rows for place in (~terms[row + column], terms[row])]
-                for column, register in enumerate(results, 1)
+                register: [place for source, offset in own for place in (~(slot + offset), source)]
+                for register, slot in heads
             }
         for places in reads.values():
             operands = [registers.get(place, ("place", place)) for place in places]
@@ -130,6 +142,10 @@ def _values(code: Sequence[int], terms: Sequence[int]) -> tuple[list[_Value], di
         for number, register in enumerate(reads, len(values) - len(reads)):
             registers[register] = "value", number
     return values, registers
+
+
+def _pairs(words: Sequence[int]) -> list[tuple[int, int]]:
+    return [*zip(words[::2], words[1::2], strict=True)]
 
 
 def _batches(values: list[_Value]) -> Iterator[list[int]]:
@@ -144,12 +160,12 @@ def _batches(values: list[_Value]) -> Iterator[list[int]]:
         for kind, number in value.operands
         if kind == "value"
     }
-    alike = defaultdict(list)
+    alike, is_costly = defaultdict(list), [*IS_COSTLY, False]
     for number, (op, operands, depth) in enumerate(values):
-        use = () if op in _COSTLY else uses.get(number, ())
+        use = () if is_costly[op] else uses.get(number, ())
         alike[depth, op, len(operands), use].append(number)
     for (_, op, _, _), numbers in sorted(alike.items()):
-        fewest = math.inf if op in _BY_LIBRARY else 2 if op in _COSTLY else 4
-        for start in range(0, len(numbers), _WIDTH):
-            batch = numbers[start : start + _WIDTH]
+        fewest = 2 if is_costly[op] else 4
+        for start in range(0, len(numbers), VECTOR):
+            batch = numbers[start : start + VECTOR]
             yield from [batch] if len(batch) >= fewest else ([number] for number in batch)

@@ -21,15 +21,15 @@ from netgraph.kernels.compiling import (
     borrowed,
     kernel,
 )
-from netgraph.kernels.interpreter import extra, pack, prepare, run_stage, scratch_size, unpack
+from netgraph.kernels.interpreter import extra, new_scratch, pack, prepare, run_stage, unpack
 from netgraph.kernels.lowering import Lowering
-from netgraph.kernels.native import NativeCode
+from netgraph.kernels.sequences.native import NativeCode
 from netgraph.tape.recording import Tape
 
 # Compiling costs about as much as interpreting this many rows, so it waits until they have run.
 _ROWS_BEFORE_COMPILING = 100_000
-_LARGEST_COMPILED = 50_000  # Words. LLVM would take seconds over more.
-_SLAB_WORK = 200_000_000  # Words times rows. Between slabs Python runs, so Ctrl-C is heard.
+_LARGEST_COMPILED = 30_000  # In work. LLVM would take seconds over more.
+_SLAB_WORK = 200_000_000  # Between slabs Python runs, so Ctrl-C is heard.
 
 
 class RowProgram:
@@ -44,9 +44,10 @@ class RowProgram:
     def __init__(self, tape: Tape, stages: Sequence[Sequence[int]], hoist: bool = False) -> None:
         self.lowering = Lowering(tape, hoist)
         self.lowering.lower(stages)
+        self.lowering.copied.update(range(self.lowering.parameter_count))  # `run_stage` needs all.
         self.register = self.lowering.register
         self.constants = np.array(self.lowering.constants)
-        size = len(self.lowering.code) + len(self.lowering.terms) + 1
+        size = self.lowering.work
         self.slab_rows = max(_SLAB_WORK // size, 1)
         self._rows_left = _ROWS_BEFORE_COMPILING if size <= _LARGEST_COMPILED else np.inf
         self._native: list[NativeCode] = []
@@ -80,18 +81,17 @@ class Scan:
         native, slab = program.native(len(X)), min(program.slab_rows, 100_000)
         for start in range(0, len(X), slab):
             data, results = np.asarray(X[start : start + slab], float), out[start : start + slab]
-            memory = carry, np.empty(scratch_size(program.lowering, 1)), results
-            flags |= _scan(self._words, native, program.constants, values, data, *memory)
+            flags |= _scan(self._words, native, program.constants, values, data, carry, results)
         return out, flags
 
 
-@kernel(WORDS, INTEGER, VALUES, VALUES, TABLE, BUFFER, BUFFER, RESULTS)
+@kernel(WORDS, INTEGER, VALUES, VALUES, TABLE, BUFFER, RESULTS)
 def _scan(
-    words: Any, native: int, constants: Any, values: Any, X: Any, carry: Any, scratch: Any, out: Any
+    words: Any, native: int, constants: Any, values: Any, X: Any, carry: Any, out: Any
 ) -> int:
     words, X = borrowed(words), borrowed(X)
     program, results, carried = unpack(words), extra(words, 0), extra(words, 1)
-    uniforms, frame = prepare(program, values, constants, borrowed(scratch))
+    uniforms, frame = prepare(program, values, constants, new_scratch(program, constants, 1))
     frame[0] = 1.0
     problems = 0
     for row in range(len(X)):
