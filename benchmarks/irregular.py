@@ -4,12 +4,14 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import casadi
+import heyoka
 import jax
 import jax.numpy as jnp
 import numpy as np
 import torch
 
 import netgraph as ng
+from netgraph.kernels.lanes import VECTOR
 
 INPUTS, OUTPUTS, FAN_IN = 8, 4, 6
 
@@ -23,10 +25,10 @@ class Unit(NamedTuple):
 class Graph:
     """The outputs are linear neurons over every unit that nothing else reads, so none is idle."""
 
-    def __init__(self, size, seed):
+    def __init__(self, size, seed, kinds=("tanh", "gaussian")):
         random, self.units, count = np.random.default_rng(seed), [], 0
         for number in range(INPUTS, INPUTS + size):
-            kind = random.choice(["product", "tanh", "gaussian"], p=[0.15, 0.425, 0.425])
+            kind = random.choice(["product", *kinds], p=[0.15] + [0.85 / len(kinds)] * len(kinds))
             sources = random.choice(number, 2 if kind == "product" else FAN_IN, replace=False)
             self.units.append(Unit(kind, sources.tolist(), count))
             count += 0 if kind == "product" else FAN_IN + 1
@@ -42,7 +44,7 @@ class Graph:
         return weights[unit.first : last], weights[last]
 
 
-def netgraph(graph, X, Y):
+def network(graph):
     net = ng.Network()
     signals = [net.input(f"x{number}") for number in range(INPUTS)]
     for unit in graph.units:
@@ -50,14 +52,38 @@ def netgraph(graph, X, Y):
         if unit.kind == "product":
             signals.append(net.add(ng.Multiplier(), *sources))
             continue
-        converter = ng.Tanh() if unit.kind == "tanh" else None
+        converter = {"tanh": ng.Tanh, "sin": ng.Sin, "atan": ng.Arctan}.get(unit.kind)
         if unit.kind == "gaussian":
             converter = ng.Gaussian(ng.Parameter(0, frozen=True), ng.Parameter(1, frozen=True))
         weights, bias = graph.split(unit, graph.weights)
         signals.append(net.neuron(sources, converter, weights=weights, bias=bias))
     for number, signal in enumerate(signals[-OUTPUTS:]):
         net.output(f"y{number}", signal)
+    return net
+
+
+def netgraph(graph, X, Y):
+    net = network(graph)
     return lambda: net.gradient(X, Y)[1]
+
+
+def predict(graph, X):
+    """heyoka compiles the whole graph, with its weights as constants, and takes X by columns."""
+    signals = heyoka.make_vars(*(f"x{number}" for number in range(INPUTS)))
+    for unit in graph.units:
+        sources = [signals[source] for source in unit.sources]
+        if unit.kind == "product":
+            signals.append(sources[0] * sources[1])
+            continue
+        weights, bias = graph.split(unit, graph.weights.tolist())
+        terms = [weight * source for weight, source in zip(weights, sources, strict=True)]
+        total = heyoka.sum([*terms, heyoka.expression(bias)])
+        signals.append(total if unit.kind == "linear" else getattr(heyoka, unit.kind)(total))
+    compiled = heyoka.cfunc(
+        signals[-OUTPUTS:], signals[:INPUTS], batch_size=VECTOR, force_avx512=VECTOR == 8
+    )
+    net, columns = network(graph), X.T.copy()
+    return {"netgraph": lambda: net.predict(X), "heyoka": lambda: compiled(columns).T}
 
 
 def _convert(library, kind, v):

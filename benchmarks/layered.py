@@ -20,18 +20,20 @@ RATE = 0.01
 
 
 class SigmaPi:
-    def __init__(self, inputs, pairs, outputs):
-        self.net = net = build_sigma_pi(inputs, pairs, outputs)
+    def __init__(self, inputs, pairs, outputs, functions="gauss-tanh"):
+        self.functions = functions
+        self.net = net = build_sigma_pi(inputs, pairs, outputs, functions)
         net.weights = np.random.default_rng(1).uniform(-0.5, 0.5, len(net.weights))
         hidden, output = np.split(net.weights, [pairs * 2 * (inputs + 1)])
         a, b = hidden.reshape(pairs, 2, -1).transpose(1, 0, 2)
         self.parts = _split_biases([a, b, output.reshape(outputs, -1)])
 
-    @staticmethod
-    def forward(library, parts, X):
+    def forward(self, library, parts, X):
         A, a, B, b, W, w = parts
-        u = X @ A.T + a
-        return (library.exp(-u * u) * library.tanh(X @ B.T + b)) @ W.T + w
+        u, v = X @ A.T + a, X @ B.T + b
+        if self.functions == "cos-sin":
+            return (library.cos(u) * library.sin(v)) @ W.T + w
+        return (library.exp(-u * u) * library.tanh(v)) @ W.T + w
 
     @staticmethod
     def flat(parts):
@@ -68,7 +70,7 @@ def _join_biases(parts):
     return [np.concatenate([np.asarray(W), np.asarray(b)[..., None]], axis=-1) for W, b in pairs]
 
 
-def _jitted(function, *arguments):
+def jitted(function, *arguments):
     function, arguments = jax.jit(function), jax.tree.map(jnp.array, arguments)
     return lambda: jax.block_until_ready(function(*arguments))
 
@@ -81,7 +83,7 @@ def gradient(model, X, Y):
     data = torch.tensor(X), torch.tensor(Y)
     return {
         "netgraph": lambda: model.net.gradient(X, Y)[1],
-        "JAX": _jitted(jax.grad(lambda *args: loss(jnp, *args)), model.parts, X, Y),
+        "JAX": jitted(jax.grad(lambda *args: loss(jnp, *args)), model.parts, X, Y),
         "PyTorch": lambda: torch.autograd.grad(loss(torch, tensors, *data), tensors),
     }
 
@@ -90,7 +92,7 @@ def predict(model, X):
     tensors, data = [torch.tensor(part) for part in model.parts], torch.tensor(X)
     return {
         "netgraph": lambda: model.net.predict(X),
-        "JAX": _jitted(lambda *args: model.forward(jnp, *args), model.parts, X),
+        "JAX": jitted(lambda *args: model.forward(jnp, *args), model.parts, X),
         "PyTorch": lambda: model.forward(torch, tensors, data),
         "NumPy": lambda: model.forward(np, model.parts, X),
     }
@@ -98,7 +100,7 @@ def predict(model, X):
 
 def jacobian(model, X):
     by_rows = jax.vmap(jax.jacrev(lambda *args: model.forward(jnp, *args)), in_axes=(None, 0))
-    return {"netgraph": lambda: model.net.jacobian(X), "JAX": _jitted(by_rows, model.parts, X)}
+    return {"netgraph": lambda: model.net.jacobian(X), "JAX": jitted(by_rows, model.parts, X)}
 
 
 def widrow_hoff(library, parts, x, d):
@@ -126,7 +128,7 @@ def learn_many(model, X, Y):
         model.net.weights = start
         return learner.learn_many(X, Y)
 
-    return {"netgraph": ours, "JAX": _jitted(scan, model.parts, X, Y)}
+    return {"netgraph": ours, "JAX": jitted(scan, model.parts, X, Y)}
 
 
 def learn_one(model, X, Y, earlier_rows=0):

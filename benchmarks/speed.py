@@ -12,6 +12,8 @@ from functools import partial
 import irregular
 import jax
 import layered
+import loops
+import narrow
 import numpy as np
 from measure import describe_machine, duration, peak_megabytes, row, seconds, table
 
@@ -36,13 +38,23 @@ def irregular_building(size, seed):
     return {name: lambda b=build: b(graph, X, Y)() for name, build in builders.items()}, None, 1
 
 
+def irregular_predict(size, seed):
+    graph = irregular.Graph(size, seed, ("tanh", "sin", "atan"))
+    return irregular.predict(graph, *data(ROWS, [irregular.INPUTS])), None, 1
+
+
+def gru(units, sequences, steps):
+    X, Y = (table.reshape(sequences, steps, -1) for table in data(sequences * steps, (4, 1)))
+    return loops.gru_gradient(units, X, Y), None, 1
+
+
 def layers(work, model, rows=ROWS):
     X, Y = data(rows, (len(model.net.inputs), len(model.net.outputs)))
     if work in (layered.predict, layered.jacobian):
         return work(model, X), model.flat, 1
     if work is layered.walks:
         return work(model, X[0], Y[0]), None, 1
-    return work(model, X, Y), model.flat, 1 if work is layered.gradient else rows
+    return work(model, X, Y), model.flat, 1 if work in (layered.gradient, loops.adam) else rows
 
 
 def sigma_pi(work, sizes, rows=ROWS):
@@ -79,6 +91,14 @@ CASES = {
         layered.gradient, (10, 50, 30, 1), 1000
     ),
     "Gradient, perceptron 100-300-300-10": perceptron(layered.gradient, (100, 300, 300, 10)),
+    "Gradient, Σ-Π 8-64-4 with cos and sin": sigma_pi(layered.gradient, (8, 64, 4, "cos-sin")),
+    "`predict`, Σ-Π 8-64-4 with cos and sin": sigma_pi(layered.predict, (8, 64, 4, "cos-sin")),
+    "`predict`, irregular graph of 60 units": lambda: irregular_predict(60, 1),
+    "`predict`, irregular graph of 300 units": lambda: irregular_predict(300, 0),
+    "Gradient, GRU of 16 units, 256 sequences of 50 steps": lambda: gru(16, 256, 50),
+    "Adam, 10 epochs in batches of 32, perceptron 10-16-16-1": perceptron(
+        loops.adam, (10, 16, 16, 1)
+    ),
     "`learn_many` per row, Σ-Π 6-50-3": sigma_pi(layered.learn_many, (6, 50, 3), 100_000),
 }
 
@@ -116,4 +136,6 @@ def main(words):
 
 
 if __name__ == "__main__":
+    start = time.time()
     main(sys.argv[1:])
+    print(f"\nAVX-512 was {'' if narrow.has_used_avx512(time.time() - start) else 'not '}used.")
