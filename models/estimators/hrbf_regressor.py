@@ -59,8 +59,11 @@ class HRBFRegressor(NetworkRegressor):
         Converter classes or their lower-case names, each giving a kind of ridge neuron. With
         ``"refit"``, the names ``"bump"`` and ``"log-bump"`` are known too. Only the
         constant and the line then compete with them.
+        A converter of your own must be callable with no arguments. Its parameters are trained, and
+        decay towards their defaults.
     max_neurons : int, optional
         By default, as many as 500 weights allow; for ``"cascade"``, 30.
+        A product or a row's bump counts as one. Setting it raises the limit on weights to 2,000.
     target_error : float, optional
         Stop at this RMS error on the fitted rows, in the target's units.
     iterations : int, optional
@@ -87,7 +90,12 @@ class HRBFRegressor(NetworkRegressor):
     sizes_ : list of Size
         Smallest first, starting with the constant and the linear model.
     history_ : list of Step
+        What the callback hears: the constant, the line, each round of the first run of growth, and
+        then the best model after each later step.
     stop_reason_ : str
+        ``"more neurons did not help"``, ``"exact fit"``, ``"target reached"``, ``"neuron limit"``,
+        ``"weight limit"``, ``"error stopped falling"`` (cascade), ``"nothing to fit"``,
+        ``"callback"`` or ``"interrupted"``.
     notes_ : list of str
         What the user should know about the data or the fit.
 

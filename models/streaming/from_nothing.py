@@ -2,6 +2,9 @@
 
 The network is cut into members: two that are linear, and three with a third of the pairs each. A
 weighted mean of such members is again a Σ-Π network.
+
+The scaling is measured after rows 1, 2, 4, …, 64, and those rows are learned again each time, both
+without outliers. Then it is fixed, so that a drift in scale does not alter what was learned.
 """
 
 from __future__ import annotations

@@ -22,6 +22,10 @@ KEY = "stream"  # Of ``network.metadata``.
 class StreamModel:
     """Predicts each row, then learns from it. Make one with `start` or `resume`.
 
+    Its state is under ``"stream"`` in ``network.metadata``. A wild value is predicted, but not
+    learned: an instrument's 9.9e37 or 9.91e37, or one over 4.5e15 times both 1 and its column's
+    recent median, until the like has come three times. From 1e300 up it raises `DivergenceError`.
+
     Examples
     --------
     >>> model = StreamModel.start(["x"], ["y"])

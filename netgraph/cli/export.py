@@ -28,6 +28,7 @@ def export(
     With no FILE, print the formula.
 
     For a model with lags, Python and C also get predict_next, which keeps the lags itself.
+    It takes a missing target to be its prediction, and forget_lags begins another series.
 
     \b
     Examples:

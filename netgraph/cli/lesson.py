@@ -51,6 +51,9 @@ def lesson(
     steps, and a step with no target is left empty: --target ,,1. With no --target at all, the page
     differentiates the output itself. With cross-entropy, one --target may list the rows' classes.
 
+    In --data, a last column of class names is the target. Classes go to the outputs by name, or
+    else in sorted order; one output serves for two.
+
     \b
     Examples:
       netgraph lesson "tanh(w*x + b)" --input x=1 --weight w=0.5 --weight b=0 --target 1

@@ -47,6 +47,16 @@ def predict(
     kept; one that lacks an input gets an empty prediction. A model with lags takes its own
     predictions in place of missing targets, which gives a forecast or a simulation.
 
+    A missing input or an empty row ends such a run, until enough measured rows have come. So write
+    a lone missing target as NA.
+
+    After a fit with --sigma or --relative, an interval follows each row's uncertainty: from the
+    same column of FILE, or else from fitted rows with like predictions. For a series it holds one
+    step ahead, and is empty further on.
+
+    Text that a spreadsheet would run as a formula gets a leading '. With -o, a table that is not
+    plain ASCII starts with a byte-order mark, for Excel.
+
     \b
     Example:
       netgraph predict out/model.json new.csv > predicted.csv

@@ -56,21 +56,33 @@ def fit(
         (sequences, steps, columns) or a list of tables. A masked target is no target.
     method : {"auto", "least-squares", "lbfgs", "adam", "sgd"}
         The default is least squares for the squared loss and up to 300 weights, else L-BFGS.
+        Least squares takes up to 5,000 weights.
     loss : {"squared", "cross-entropy", "huber"} or callable
         Cross-entropy takes the outputs as logits, and targets as probabilities or classes. A
         function takes one row's outputs and targets, and returns its error.
+        It is called as the fit begins, to build a graph, so it must keep to arithmetic and NumPy.
+        It cannot see the weights: for a penalty on one, make it an output. Huber's corner is at an
+        error of 1, or of `sigma`.
     sigma : float or array, optional
         Divides each error: one for all, or for each row, output or target.
     decay : float
         Adds ½·decay·Σw² to H.
+        That covers biases too, and `standard_errors` knows nothing of it. H is a sum over the rows,
+        so a given decay counts for less on a longer table.
     validation : (X, Y) or (X, Y, sigma), optional
         Keep the weights with the least loss on these, and stop when it has long ceased to fall.
+        That is after 50 iterations with no gain, or as many as led to the best, if that is more.
     restarts : int
         The number of further fits, from random weights. The best of all is kept.
+        `validation` decides if it is given, and otherwise H.
     search : bool
         If least squares on a formula ends badly, look for a better start, and go on from there.
+        A formula has up to 20 named weights, and no groups, delays or `decay`. The callback sees
+        the search as one iteration.
     iterations : int, optional
         The limit for each fit. For Adam and SGD, an iteration is a pass over the rows.
+        The default is 1,000 for them, and 2,000 for L-BFGS. For least squares it is 1,000, or
+        10,000 for up to 20 weights, and down to 500 on a long table.
     target : float, optional
         Stop when H is no more than this.
     rate, batch_size

@@ -103,6 +103,17 @@ def fit(
     past 2,000, from a tenth; and for a series, from its last fifth. Repeated inputs are held out
     together, and rows in time order in blocks.
 
+    The verdict compares that error with guessing the mean and, for a series, with repeating the
+    last value. A gain of under 10% is "barely better". It leaves out the outliers that the fit did;
+    the errors of --json have all rows.
+
+    A series' errors are those of a fit to its first four fifths. The last fifth also helps to
+    choose the model, so give --test or --holdout for an independent figure.
+
+    In a --formula, a name that is no column is a parameter; one that resembles an unused column
+    needs a --start. If no name is a column, x, x1, x2 or t may stand for the inputs. Gross outliers
+    are named, but stay in the fit.
+
     \b
     Examples:
       netgraph fit data.csv -o out

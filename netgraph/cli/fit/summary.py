@@ -46,6 +46,7 @@ def _show_rows(table: Table, most: int | None = None) -> None:
 
 
 def show_json(report: Report, folder: ResultFolder) -> None:
+    """Print one object, in which a number that is not finite is null."""
     columns = report.columns
     facts = report.facts()[:2] + (columns.facts() if columns else [])
     tell(*(f"{label}: {text}" for label, text in facts))

@@ -43,6 +43,14 @@ def stream(
     The state is saved every 10 seconds, at the end of the input, and on Ctrl-C. A bad row is
     reported and skipped, and lags do not reach across it.
 
+    The rows after it only refill the memory: K rows for --lags K, or one for each delay, unless
+    only a target was missing. Only a fitted model knows labels, and an unknown one makes a bad row.
+
+    If a save fails, learning goes on, and a warning names a spare file that has the state. If the
+    last one fails, the exit status is 1: move the spare file over the state file to resume. The
+    hidden file .NAME.lock keeps a second stream out; one that a killed stream has left blocks
+    nothing.
+
     \b
     Examples:
       sensor | netgraph stream --lags 4 --state plant.json

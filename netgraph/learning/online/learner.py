@@ -61,6 +61,10 @@ class OnlineLearner:
     their state on from call to call, until ``network.reset()``. A weight that leaves its bounds is
     put back on them; ``rls`` and ``kalman`` refuse to hold such a weight in a covariance.
 
+    A covariance covers up to 3,000 weights, and starts again only if an edit changes its set of
+    weights. Errors are measured before any frozen factor or shift at an output. ``sgd`` does that
+    only for a group of kind ``"scaling"``, under the squared or the Huber loss.
+
     Parameters
     ----------
     net : Network
@@ -180,6 +184,10 @@ class OnlineLearner:
         """Learn from each row in turn, and return what was predicted for it before.
 
         A bad row or a wild value anywhere is an error before any weight changes.
+
+        A row whose targets are masked is only predicted, and delays step on. If only some are,
+        ``sgd`` and ``widrow-hoff`` learn from the others, unless the loss joins the outputs;
+        ``rls`` and ``kalman`` refuse the row.
         """
         net = self._network
         net.require_outputs()
@@ -218,7 +226,15 @@ class OnlineLearner:
         self._memory[self._plan.largest] = 0
 
     def snapshot(self) -> dict[str, Any]:
-        """Return all that the learner holds besides its network, for `restore`."""
+        """Return all that the learner holds besides its network, for `restore`.
+
+        Beside the rule and the settings, ``loss`` is left out if it is the squared one, and
+        ``only`` is a list of keys or None. ``noise`` is the variance of each output, as ``kalman``
+        estimates it, or 1. Each of the ``covariances`` U·D·Uᵀ has the keys of its ``weights``, in
+        any order, the ``diagonal`` D, and ``upper``: U above its diagonal, column by column.
+        ``largest`` is the largest size learned in each input and then each output, unless all are
+        0.
+        """
         plan = self._refresh()
         covariances = []
         for names in plan.covariances:
