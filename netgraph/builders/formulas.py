@@ -42,6 +42,11 @@ def from_formula(
     name between backticks: ```flow rate```. It may also be lines of ``name = formula``, as the
     text export is. Then the names that no later line uses are the outputs.
 
+    Numbers become frozen parameters. A converter's parameters may follow its argument, as in
+    ``gaussian(x, c, 2)``, and those left out stay fixed at their defaults. Your own converter may
+    take the name of a minor function such as ``cosh``, but not of a main one such as ``tanh``. The
+    limits are 50,000 characters, 100 levels of nesting, and 1,000 terms in one sum or product.
+
     Parameters
     ----------
     text : str

@@ -29,7 +29,8 @@ def include(
     Parameters
     ----------
     share : bool
-        All such copies of one part use one set of parameters, as a convolution's windows do.
+        All such copies of one part use one set of parameters, as a convolution's windows do. A
+        loaded or pickled network keeps its ties, and starts a new set for further copies.
     name : str, optional
         A group for the copy, whose elements are then ``name.element``.
 

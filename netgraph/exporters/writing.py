@@ -43,6 +43,19 @@ def export(net: Network, path: str | os.PathLike[str]) -> Path:
         (``void predict(const double *x, double *y)``), ``.tex``, ``.onnx`` (one float64 input
         of shape (rows, inputs)), or ``.xlsx`` (a workbook with live cells).
 
+    Notes
+    -----
+    A linear model is one line. An input whose mean is over 10,000 times its spread stays in it as
+    ``a*(x - mean)``, since multiplying that out would lose digits. ``max`` and ``min`` give NaN if
+    either value is NaN. In a derivative, ``where(u == u, u, 0)`` drops the NaN slope of a branch
+    that was not chosen.
+
+    An ONNX model has the names in its metadata, and keeps float64's accuracy under onnxruntime's
+    default options.
+
+    A workbook of over 16,384 columns is refused, and Excel may keep only 15 digits of a weight. A
+    spreadsheet has no infinity, so it shows ``#NUM!`` at some overflows that ``predict`` survives.
+
     Examples
     --------
     >>> import runpy, tempfile

@@ -1,4 +1,16 @@
-"""A network as plain lists and dictionaries, and back. docs/file-format.md describes them."""
+"""A network as plain lists and dictionaries, and back. docs/file-format.md describes them.
+
+A parameter's ``bounds`` are ``[low, high]``, with null for none. Its value may lie outside them.
+
+The metadata's ``columns`` has the ``inputs`` and ``targets`` by name, whether the table ``named``
+them, their ``positions`` from 0 with the table's ``width``, the ``lags``, and ``present`` if a
+row's own inputs follow its lags. Its ``meanings`` give a column's ``unit``, its ``labels``, or the
+``origin`` from which its days are counted, with ``day_first`` if the fitted dates showed it.
+
+``row_noise`` has the σ ``column``, its ``factors`` by target, and σ by ``bands`` of prediction.
+``recent_rows`` are a stream's lags, latest first, and ``unfilled`` counts the rows that it still
+needs to refill its delays after a gap.
+"""
 
 from __future__ import annotations
 

@@ -31,6 +31,9 @@ class ModelFileError(ValueError):
 def save(model: Network | OnlineLearner, path: str | os.PathLike[str]) -> None:
     """Write a network or a learner to a file, atomically. The same model gives the same bytes.
 
+    A write that is killed leaves hidden ``.netgraph-*`` files, which the next write in that folder
+    clears. On Windows, a file that stays open elsewhere for a second raises `PermissionError`.
+
     Examples
     --------
     >>> import tempfile, netgraph as ng
@@ -68,7 +71,8 @@ def save(model: Network | OnlineLearner, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """Return the network or the learner in a file. Nothing that the file names is imported or run.
 
-    A user's own element class must be defined before a file that uses it is loaded.
+    A user's own element class must be defined before a file that uses it is loaded. It never stands
+    in for a built-in class of the same name.
     """
     with Path(path).open("rb") as file:
         size = os.fstat(file.fileno()).st_size or MAX_BYTES  # A pipe does not tell its size.

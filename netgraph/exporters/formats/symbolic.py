@@ -28,7 +28,7 @@ class Formula(dict[str, Any]):
     symbols : dict
         The symbol for the name of each input, in the order of the inputs.
     parts : dict
-        Empty, unless the network is too deep to be written out in full. The expressions then have
+        Empty, unless an expression would pass about 20,000 operations or 40 levels. It then has
         further symbols, and this gives the expression for each, in the order of computation.
     """
 

@@ -58,8 +58,9 @@ def draw(
     net : Network
     view : {"forward", "dual", "both"}
     detail : {"auto", "elements", "neurons", "layers"}
-        What a node stands for. ``"auto"`` takes the finest that stays readable. Over 1,000 nodes
-        or 4,000 arcs are refused.
+        What a node stands for. ``"auto"`` takes the finest that stays readable, by its counts and
+        its size on the page. It shows a gain, a softmax and a column's scaling as one node each.
+        Over 1,000 nodes or 4,000 arcs are refused, as are wires through over 30,000 columns in all.
     numbers : bool, str or list of str
         Any of ``"weights"``, ``"signals"``, ``"duals"``, ``"gradients"``, ``"gains"`` and
         ``"shares"``. All but the first come from the latest ``net.forward`` and ``net.backward``,
@@ -81,6 +82,16 @@ def draw(
     -------
     Diagram
         It has ``.dot``, ``.svg()`` and ``.save(path)``, and shows itself in Jupyter.
+
+    Notes
+    -----
+    Names appear as typed, up to 200 characters, but ``x1`` is x₁, and ``h.w1`` is w₁ in the box h.
+    The same network gives the same DOT text on every machine.
+
+    In the SVG, element ``i`` of ``net.elements`` has the id ``{id_prefix}{view}-e{i}``, and the arc
+    from its source ``k`` has ``{id_prefix}{view}-a{i}-{k}``. Here ``view`` is ``forward`` or
+    ``dual``. A folded group has the number of its first element, after ``n`` for a neuron or else
+    ``l``. A highlight has the id of its node or arc, with ``halo-`` before the view.
 
     Examples
     --------

@@ -67,7 +67,10 @@ class Diagram:
         return text.replace('<g id="', f'<g id="{self._id_prefix}')
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write a ``.svg``, ``.png``, ``.pdf``, ``.dot`` or TikZ ``.tex`` file. Return its path."""
+        """Write a ``.svg``, ``.png``, ``.pdf``, ``.dot`` or TikZ ``.tex`` file. Return its path.
+
+        A TikZ picture over 5,000 pt long is scaled down to that.
+        """
         suffix = Path(path).suffix.lower()[1:]
         if suffix not in FORMATS:
             choices = ", ".join(f".{known}" for known in FORMATS)

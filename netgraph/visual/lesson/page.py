@@ -96,7 +96,9 @@ class Lesson(Page):
     def worksheet(self, answers: bool = False) -> Worksheet:
         """Return a page to print, with a blank for each number of the pass on the first row.
 
-        With `answers` it is the key. Without them, the file holds none.
+        With `answers` it is the key. Without them, the file holds none. The sheet asks for four
+        digits, or more where rounding would move a result by over 0.5%. The key is worked with that
+        rounding, so correct work matches it.
 
         Examples
         --------
@@ -130,7 +132,7 @@ def lesson(
         and there may be many sequences of one length. With no targets, the page differentiates
         the output itself: the sum of several, and the last step's in a sequence.
     loss : str or callable
-        As in `netgraph.fit`.
+        As in `netgraph.fit`. With cross-entropy, a single output is the logit of class 1.
     rate : float, optional
         The learning rate at the start. The default is 0.1, or less where that would overshoot.
     title : str, optional

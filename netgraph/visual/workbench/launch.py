@@ -74,7 +74,9 @@ def workbench(
 ) -> Workbench:
     """Edit a network in place, in the browser, until Ctrl-C.
 
-    It prints its address. Each change is also saved in a new file, ``workbench.json``.
+    It prints its address. Each change is also saved in a new file, ``workbench.json``, but numbers
+    typed under Example are not. Undo goes back 200 steps. An edit from a tab that has not yet seen
+    another tab's edit is refused. Columns are matched to inputs by name, or else in order.
 
     Parameters
     ----------
