@@ -152,7 +152,8 @@ class Network(Composites):
     ) -> tuple[float, Floats]:
         """Return H and its derivative by each weight. For the squared loss, H = ½ Σ error².
 
-        `loss` and `sigma` are as in `netgraph.fit`.
+        `loss` and `sigma` are as in `netgraph.fit`. For many sequences, `sigma` is one number, one
+        for each output, or has Y's shape.
         """
         return many_rows.gradient(self, *many_rows.with_loss(self, X, Y, loss, sigma), check)
 

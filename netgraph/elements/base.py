@@ -39,7 +39,9 @@ class TNetElement(Operand, ABC):
     ``BAction`` takes the dual signal and the same values, and returns one dual signal for each.
     Both use only arithmetic and NumPy functions, and keep nothing: the walk does the summing.
 
-    Arithmetic on an element of a network adds elements to it, and returns the last.
+    Arithmetic on an element of a network adds elements to it, and returns the last. A comparison
+    is the number 1 or 0, and ``&``, ``|`` and ``~`` are logical. When an attribute or a global that
+    the actions read changes, they are traced again.
 
     Attributes
     ----------

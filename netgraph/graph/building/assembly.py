@@ -100,6 +100,7 @@ class Assembly(Graph):
         """Put the elements added in a ``with`` block into a group; a known name reopens its group.
 
         `GroupKind` lists the kinds that mean something to the library. A dual is `of` an element.
+        Groups nest, up to 32 deep.
         """
         outer, name = self.open_group, self.group_name(name)
         group = self._groups.get(name) or Group(name, kind, outer, of)
