@@ -22,7 +22,7 @@ from netgraph.kernels.lanes import add_atomically
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 BOARD = numba.types.int64[::1]
 
-_TAKEN, _DONE, _IS_OVER, _FLAGS = range(4)  # The flags of each share come last.
+_TAKEN, _DONE, _IS_WHOLE, _IS_OVER, _FLAGS = range(5)  # The flags of each share come last.
 _LOOKS = 20_000  # At the board, which take about as long as falling asleep and being woken.
 
 
@@ -46,7 +46,7 @@ def share_out(work: Callable[[Any, bool], object], shares: int, is_large: bool) 
             helpers += [_pool().submit(work, board, True) for _ in range(1, min(THREADS, shares))]
     work(board, False)
     board[_IS_OVER] = 1
-    if board[_DONE] < shares:
+    if not board[_IS_WHOLE]:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
@@ -72,4 +72,6 @@ def leave(board: Any, is_helper: bool) -> None:
     place, wanted = (_IS_OVER, 1) if is_helper else (_DONE, len(board) - _FLAGS)
     for _ in range(_LOOKS):
         if add_atomically(board, place, 0) == wanted:
+            if not is_helper:  # On ARM, only an atomic look makes the others' results visible.
+                board[_IS_WHOLE] = 1
             break
