@@ -16,9 +16,11 @@ from netgraph.tables.layout import Layout
 
 _NO_NAME = re.compile(r"|unnamed: ?\d+|\.\.\.1", re.IGNORECASE)
 _INDEX_NAME = re.compile(
-    r"index|idx|id|#|№|no\.?|nr\.?|obs|row[ ._]?(?:names?|id|index|no\.?|num(?:ber)?)?|level_0",
+    r"index|idx|id|#|№|no\.?|nr\.?|obs|record|level_0"
+    r"|row[ ._]?(?:names?|id|index|no\.?|num(?:ber)?)?",
     re.IGNORECASE,
 )
+_OVERLOADS = 9.9e37, -9.9e37, 9.91e37  # As the SCPI standard writes infinity and NaN.
 _RANGE = re.compile(r"([0-9]{1,9})(?: ?[-–] ?([0-9]{1,9}))?")
 _NO_LABEL = MISSING - {"none"}  # As a treatment or a coating, "none" is a label like any other.
 _ROWS_TO_AN_INDICATOR = 3
@@ -299,6 +301,11 @@ def complete_rows(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.boo
             raise TableError(
                 f"Column {quoted(name)} is infinite in data row {np.isinf(values).argmax() + 1}. "
                 "Correct the cell, or give --missing inf --missing=-inf to leave such rows out."
+            )
+        for mark in set(_OVERLOADS).intersection(values[abs(values) > 1e37]):
+            raise TableError(
+                f"Column {quoted(name)} has {mark:g}, an instrument's mark for no reading. "
+                f"Give --missing={mark:g} to leave such rows out."
             )
         complete &= ~np.isnan(values)
     return complete

@@ -141,7 +141,12 @@ def has_numbers_for_names(line: Line, block: Block) -> bool:
     steps = {float(after) - float(before) for before, after in pairwise(names)}
     if len(steps) != 1 or min(steps) <= 0:
         return False
-    if line.cells[:2] == ["", "0"] and counts_rows([row[0] for row in below]):
+    labels = [row[0] for row in below]  # pandas counts its rows, and a plate reader letters them.
+    if (
+        not line.cells[0]
+        and counts_rows(names)
+        and (counts_rows(labels) or all(map(str.isalpha, labels)))
+    ):
         return True
     are_years = all(1800 <= float(name) < 2100 for name in names)
     values = [cell for row in below for cell in row if is_value(cell)]

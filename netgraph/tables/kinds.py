@@ -8,6 +8,7 @@ import pandas as pd
 
 from netgraph.tables.cells import TableError, quoted
 from netgraph.tables.layout import Layout
+from netgraph.tables.rows import is_summary
 from netgraph.tables.values import CLOCK, DATE, floats, is_code, is_value, stand_ins, unit_of
 
 MAX_LABELS = 20
@@ -52,9 +53,11 @@ def read_column(
         if any(is_value(_bare(cell)) for cell in filled):
             given = pd.Series(cells).take(codes).set_axis(codes.index)
             given = given[~given.str.lower().isin(missing)]
-            note = _judge_mixture(name, given, mark, layout)
+            note = _judge_mixture(name, given, len(codes), mark, layout)
         elif all(cell.replace(":", "").isdecimal() for cell in filled):
             note = f"{title} is text: write {quoted(filled[0])} as h:mm:ss to make it a duration."
+        elif summary := min(filter(is_summary, filled), default=""):
+            note = f"Rows labelled {quoted(summary)} stand among the others, and are read."
         return text_column(cells, filled, codes)._replace(note=note)
     if len(filled) < len(examples):
         cells = ["" if cell.lower() in missing else cell for cell in cells]
@@ -72,7 +75,7 @@ def _bare(cell: str) -> str:
     return cell.strip(_BOUNDS).replace("\ufffd", "")
 
 
-def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> str:
+def _judge_mixture(name: str, given: pd.Series, rows: int, mark: str, layout: Layout) -> str:
     """Refuse a column of numbers with a fault in it, or give the note that it is text."""
     units = given.map({c: None if is_code(c) else unit_of(c, mark) for c in given.unique()})
     words, units = given[units.isna()], units.dropna()
@@ -89,7 +92,9 @@ def _judge_mixture(name: str, given: pd.Series, mark: str, layout: Layout) -> st
     are_codes |= bool(units.all())  # "10 mg" and "20 mg" beside "control" are labels.
     are_near = all(is_value(_bare(each)) and not is_code(each) for each in spellings)
     is_meant = are_near and (len(units) or is_value(word) or "\ufffd" in word)
-    if len(words) * (10 if are_codes else 1) > len(units) and not is_meant:
+    # An oscilloscope writes its settings beside the first few rows.
+    is_margin = not any(layout.names) and 2 * len(given) < rows
+    if is_margin or (len(words) * (10 if are_codes else 1) > len(units) and not is_meant):
         return f"Column {quoted(name)} is text: line {line} has {quoted(word)}."
     if "\ufffd" in word:
         remedy = "Give the file's encoding with --encoding, such as --encoding cp1252."

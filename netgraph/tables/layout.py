@@ -125,6 +125,8 @@ class Layout:
             is_row = block.is_row(line.cells) and not {"-", "1"} & {*line.cells}
             if is_units(line.cells, block) and not is_row:
                 self.units = self.units if any(self.units) else self.units_in(line)
+                if not self.fitted(line.cells):
+                    self.notes.append(f"{line} lacks a unit for each column, and is skipped.")
             elif is_row or block.compare(line.cells)[0] or any(map(is_value, line.cells)):
                 return line
             elif self.options.header or block.fits(line.cells):

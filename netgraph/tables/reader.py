@@ -73,7 +73,8 @@ def read_table(
     pandas.DataFrame
         Numbers, with or without a unit, and durations are float64, with NaN where missing; other
         columns are text. ``attrs`` holds "named" (whether there was a header), "kinds", "units",
-        "index_columns", "gaps" and "notes" for the user.
+        "index_columns" (which only count the rows), "notes" for the user, and "gaps": the rows,
+        from 0, that follow a repeated header or an empty row. Lags stop there.
 
     Raises
     ------

@@ -11,6 +11,8 @@ from netgraph.tables.layout import Layout
 from netgraph.tables.values import is_value
 
 SUMMARIES = {"total", "totals", "grand total", "sum", "mean", "average", "summe", "gesamt", "итого"}
+SUMMARIES |= {"avg", "median", "minimum", "maximum", "std dev", "stdev", "standard deviation"}
+STATISTICS = 10  # The most rows, such as SD and n, that are taken to follow one of those.
 FOOTER_CHARACTERS = 10_000  # The end of a file is always judged line by line.
 
 
@@ -86,6 +88,8 @@ class Rows:
         block, label = self.block, next(filter(None, line.cells), "")
         if is_summary(label) and label not in self._labels:
             return True
+        if 0 < len(self._waiting) < STATISTICS and is_summary(self._waiting[0].cells[0]):
+            return block.is_word(label) and not label[-1].isdigit()
         values = sum(map(is_value, line.cells))
         is_apart = line.number > self._after or bool(self._waiting)
         if not block.is_word(label) or label[0].isdigit():

@@ -21,7 +21,9 @@ _ADDRESS = re.compile(rb"""\sr\s*=\s*["']([A-Za-z]*)(\d+)""")
 def sheet_text(content: bytes, sheet: str | None, decimal: str | None) -> tuple[str, list[str]]:
     """Give the named sheet, or else the first with rows of numbers, and a note that says which."""
     try:
-        has_percents = content.startswith(b"PK") and _inspect(zipfile.ZipFile(io.BytesIO(content)))
+        notes: list[str] = []
+        is_zip = content.startswith(b"PK")
+        has_percents = is_zip and _inspect(zipfile.ZipFile(io.BytesIO(content)), notes)
         book = load_workbook(io.BytesIO(content))
         listing = ", ".join(map(quoted, book.sheet_names))
         if sheet is not None and sheet not in book.sheet_names:
@@ -52,10 +54,10 @@ def sheet_text(content: bytes, sheet: str | None, decimal: str | None) -> tuple[
         for i, row in enumerate(rows)
     )
     note = f"Sheet {quoted(name)} is read. Give --sheet for another of {listing}."
-    return text.getvalue(), [note] if sheet is None and len(book.sheet_names) > 1 else []
+    return text.getvalue(), [note] * (sheet is None and len(book.sheet_names) > 1) + notes[:1]
 
 
-def _inspect(archive: zipfile.ZipFile) -> bool:
+def _inspect(archive: zipfile.ZipFile, notes: list[str]) -> bool:
     """Check the limits before memory is set aside for the cells. Tell if any may be a percent."""
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
         raise TableError(
@@ -65,8 +67,10 @@ def _inspect(archive: zipfile.ZipFile) -> bool:
     if "xl/workbook.bin" in names:
         raise TableError("It is a binary workbook: save it as .xlsx.")
     for name in (name for name in names if "worksheets/" in name):
-        columns, height = {b""}, 0
-        for address in _ADDRESS.finditer(archive.read(name)):
+        columns, height, xml = {b""}, 0, archive.read(name)
+        if any(end in xml for end in (b"</f><v/>", b"</f><v />", b"</f><v></v>", b"</f></c>")):
+            notes.append("Formulas with no saved result are empty: open the workbook, and save it.")
+        for address in _ADDRESS.finditer(xml):
             columns.add(address[1])
             height = max(height, int(address[2]))
         width = max(sum(c % 32 * 26**i for i, c in enumerate(column[::-1])) for column in columns)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from netgraph import TableError, read_table
-from netgraph.tables.columns import DefaultsNote
+from netgraph.tables.columns import DefaultsNote, complete_rows
 from netgraph.tables.dates import timestamps
 from netgraph.tables.row_reader import RowReader
 
@@ -180,3 +180,33 @@ def test_doubtful_dates_are_refused_only_as_timestamps(read):
 def test_columns_known_to_be_text_need_no_numbers(read, title, text, expected):
     table = read(title + text, texts=["day", "grade"])
     assert table[[*expected]].to_dict("list") == expected
+
+
+def test_statistics_below_a_mean_are_a_footer(read):
+    table = read("sample,x\nS1,1\nS2,3\nS3,2\nMean,2\nSD,1\nn,3\n")
+    assert table["x"].tolist() == [1, 3, 2] and "footer from line 5" in table.attrs["notes"][0]
+    table = read("sample,x\nA1,1\nA2,3\nMean,2\nB1,5\nB2,7\n")
+    assert len(table) == 5 and "'Mean'" in table.attrs["notes"][0]
+
+
+def test_a_plate_has_numbers_for_names(read):
+    table = read("Read 450\n,1,2,3\nA,0.1,0.2,0.3\nB,0.4,0.5,0.6\n")
+    assert (list(table), len(table)) == (["x1", "1", "2", "3"], 2)
+
+
+def test_settings_beside_the_samples_are_text(read):
+    settings = ["Length,2500", "Interval,4e-06", ",", "Source,CH1", *[","] * 16]
+    table = read("".join(f"{pair},,{n}.5,{n % 3}.25,\n" for n, pair in enumerate(settings)))
+    assert table.select_dtypes(float).count().tolist() == [20, 20]
+
+
+def test_units_that_fit_no_column_are_named(read):
+    table = read("Index t T\n[s] [°C]\n1 1.5 20\n2 2.5 21\n")
+    assert "Line 2" in table.attrs["notes"][0] and not table.attrs["units"]
+
+
+def test_an_overload_is_no_measurement(read):
+    text = "x,y\n1,2\n2,+9.9E37\n3,4\n"
+    with pytest.raises(TableError, match=r"--missing=9.9e\+37"):
+        complete_rows(read(text), ["y"])
+    assert complete_rows(read(text, missing=["9.9e+37"]), ["y"]).tolist() == [True, False, True]

@@ -83,3 +83,8 @@ def test_damaged_workbooks_and_other_archives(tmp_path):
     for each in path, tmp_path / "t.zip":
         with pytest.raises(TableError, match="cannot be opened as a workbook"):
             read_table(each)
+
+
+def test_formulas_that_were_never_calculated_are_named(tmp_path):
+    path = saved(tmp_path, Data=[["x", "z", "y"], [1, 2, "=A2*2"], [3, 4, "=A3*2"]])
+    assert "no saved result" in read_table(path).attrs["notes"][0]
