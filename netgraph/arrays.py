@@ -13,6 +13,7 @@ Numbers: TypeAlias = NDArray[Any]
 Ends: TypeAlias = Sequence[Any] | int
 """The columns wanted: a network's inputs or outputs, their names, or just how many there are."""
 
+_FLOAT64 = np.dtype(float)
 _LISTS = (list, tuple, deque)
 _PLAIN = {float, int, list, tuple, np.float64, np.ndarray}  # The usual items, passed at once.
 
@@ -45,7 +46,9 @@ def as_rows(data: ArrayLike, ends: Ends, label: str, maskable: bool = False) -> 
     >>> as_rows([{"b": 2, "a": 1}], ["a", "b"], "X")
     array([[1, 2]])
     """
-    if (type(data) is not np.ndarray or data.ndim != 2) and holds_sequences(data):
+    if _is_ready(data, (count(ends),)):
+        return data  # type: ignore[return-value]
+    if holds_sequences(data):
         raise ValueError(
             f"{label} must have shape (rows, {count(ends)}), but holds many sequences; they are "
             "taken, in both X and Y, only by ng.fit and a network's own methods"
@@ -195,6 +198,12 @@ def require_finite(array: Numbers, label: str) -> None:
         raise _refusal(label, place, f"is {array[place]}; NaN and infinity are not allowed")
 
 
+def _is_ready(data: Any, row: tuple[int]) -> bool:
+    """Tell the usual case, a plain table of float64, which needs no closer look."""
+    is_plain = type(data) is np.ndarray and data.dtype is _FLOAT64
+    return is_plain and data.shape[1:] == row and data.flags.aligned
+
+
 def _numbers(data: Any, ends: Ends, label: str, maskable: bool) -> Numbers:
     """Return an array of real numbers in the order of `ends`, with no copy if `data` is one."""
     array = (
@@ -297,12 +306,16 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
         is_named = rows and isinstance(classes[hidden.argmin(), 0], str)
         if not is_named:
             _refuse_indicator(Y, _names(outputs))
-        chosen = classes == np.array(_names(outputs) if is_named else range(width))
-        if not (is_valid := (chosen | hidden).any(axis=1)).all():
+        labels = np.array(_names(outputs) if is_named else range(width))
+        chosen = classes.T == labels[:, None]  # By class, since NumPy is slow along short rows.
+        if not (is_valid := chosen.any(axis=0) | hidden[:, 0]).all():
             row = is_valid.argmin()
             rule = f"class numbers must be whole, from 0 to {width - 1}, or be the outputs' names"
             raise _refusal("Y", (row, 0), f"is {classes[row, 0]}; {rule}")
-        given = np.ma.array(chosen.astype(float), mask=hidden.repeat(width, axis=1))
+        given = chosen.T.astype(float, order="C")
+        if not hidden.any():
+            return given
+        given = np.ma.array(given, mask=hidden.repeat(width, axis=1))
     table = as_rows(given, width, "Y", maskable=True)
     known = np.asarray(table)
     is_wrong = ((known < 0) | (known > 1)).any(1) | (width > 1) & (abs(known.sum(1) - 1) > 1e-3)

@@ -58,7 +58,8 @@ class Examples:
         if isinstance(X, Examples):
             if Y is not None or sigma is not None:
                 raise ValueError("Examples hold their own targets and sigma; give no others")
-            arrays.as_rows(X.X, inputs, "X")
+            if X.X.shape[1:] != (arrays.count(inputs),):
+                arrays.as_rows(X.X, inputs, "X")
             if X.Y is not None and X.Y.shape[1] != arrays.count(outputs):
                 arrays.as_rows(X.Y, outputs, "Y", maskable=True)
             return X

@@ -15,6 +15,11 @@ def checked_name(name: str | None) -> str | None:
 
 def unused(name: str, *taken: Container[str]) -> str:
     """Return a name with a mark that makes it new: w′, w′′, w′′′, w′4, w′5 and so on."""
+    for names in taken:
+        if name in names:
+            break
+    else:
+        return name
 
     def marked(count: int) -> str:
         return name + ("′" * count if count < 4 else f"′{count}")
@@ -22,7 +27,7 @@ def unused(name: str, *taken: Container[str]) -> str:
     def is_taken(count: int) -> bool:
         return any(marked(count) in names for names in taken)
 
-    low, high = -1, 0  # Searching by halves keeps a thousand copies of a part quick.
+    low, high = 0, 1  # Searching by halves keeps a thousand copies of a part quick.
     while is_taken(high):
         low, high = high, 2 * high + 1
     while high - low > 1:

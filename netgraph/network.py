@@ -207,7 +207,7 @@ class Network(Composites):
         return "<Network: {} inputs, {} outputs, {} elements, {} weights>".format(*counts)
 
     def _edited(self) -> None:
-        super()._edited()
+        self._cache.clear()
         self._latest = None
 
     def _chosen(self, at: Iterable[TNetElement | str]) -> tuple[TNetElement, ...]:

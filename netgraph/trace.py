@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from types import MethodType
 from typing import Literal
 
 import numpy as np
@@ -47,7 +47,7 @@ class Trace:
         constants: Literal["none", "simple", "all"] = "simple",
         tape: Tape | None = None,
     ) -> None:
-        if random := Surroundings(net.elements).random:
+        if random := Surroundings(net.users_own).random:
             raise TraceError(
                 f"cannot record a tape: {random!r} draws random numbers, and a tape would repeat "
                 "one of them for ever; feed the noise in through an input"
@@ -55,7 +55,7 @@ class Trace:
         tape = self.tape = tape or Tape()
         self.parameters = [lift(tape, 0)] * net.store.size  # A removed one leaves an empty slot.
         for p in net.parameters.values():
-            is_simple = constants == "simple" and p.frozen and p.value in SIMPLE_VALUES
+            is_simple = p.frozen and constants == "simple" and p.value in SIMPLE_VALUES
             is_constant = is_simple or constants == "all"
             node = tape.constant(p.value) if is_constant else tape.parameter(p.slot)
             self.parameters[p.slot] = Traced(tape, node)
@@ -63,7 +63,7 @@ class Trace:
         self.inputs = self.new_inputs(len(net.inputs))
         self.state = self.new_inputs(len(net.delays))
         outside = self.parameters + self.inputs + self.state
-        self.lift = partial(lift, tape)
+        self.lift = MethodType(lift, tape)  # Quicker than a partial.
         with explained():
             self.walk = Pass(net, outside, self.lift, stand_ins=True)
             for element in {(type(e), len(e.Prev)): e for e in self.walk.route.users_own}.values():
@@ -88,7 +88,7 @@ class Trace:
 
     def nodes(self, signals: Iterable[Signal]) -> list[int]:
         """Return the tape's node for each signal, which may be a plain number."""
-        return [lift(self.tape, signal).node for signal in signals]
+        return [self.lift(signal).node for signal in signals]
 
 
 def disagreement(element: TNetElement, points: Iterable[Sequence[float]]) -> str | None:

@@ -6,7 +6,6 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import nullcontext
 
 from netgraph.elements import Output, TNetElement
-from netgraph.elements.links import Terminal
 from netgraph.graph.building.assembly import Source
 from netgraph.graph.building.copying import copy_elements, copy_parameters
 from netgraph.graph.wiring import WiringError
@@ -48,7 +47,8 @@ def include(
         raise WiringError(f"the part has {len(part.inputs)} input(s), not {len(sources)}")
     if name is not None and (name := net.group_name(name)) in net.groups:
         raise WiringError(f"the group name {name!r} is taken; choose another")
-    inner, prefix = [e for e in part if not isinstance(e, Terminal)], f"{name}." if name else ""
+    ends = {*part.inputs, *part.outputs}
+    inner, prefix = [e for e in part if e not in ends], f"{name}." if name else ""
     with net.all_or_nothing():
         fed = dict(zip(part.inputs, map(net.signal, sources), strict=True))
 

@@ -8,11 +8,13 @@ from operator import index
 from netgraph.elements import Bias, Delay, TNetElement
 from netgraph.graph.building.copying import copy_elements, copy_parameters
 from netgraph.graph.running.schedule import Route
+from netgraph.graph.wiring import collector_paused
 from netgraph.network import Network
 
 MAX_ELEMENTS = 1_000_000  # As many as a model file holds.
 
 
+@collector_paused()
 def unroll(net: Network, steps: int) -> Network:
     """Return the same computation over some steps, with no delays and with shared weights.
 

@@ -79,10 +79,9 @@ class TNetElement(Operand, ABC):
         self, *, parameters: Mapping[str, float | Parameter] | None = None, name: str | None = None
     ) -> None:
         self._name = checked_name(name)
-        self._parameters = {
-            role: value if isinstance(value, Parameter) else Parameter(value)
-            for role, value in (parameters or {}).items()
-        }
+        self._parameters: dict[str, Parameter] = {}
+        for role, value in parameters.items() if parameters else ():
+            self._parameters[role] = value if isinstance(value, Parameter) else Parameter(value)
         self._wiring: Wiring | None = None
         self._sent: Sequence[Signal] | None = None  # To each source, and then each parameter.
         self.group: Group | None = None
@@ -133,8 +132,7 @@ class TNetElement(Operand, ABC):
     @property
     def source_range(self) -> tuple[int, float]:
         """The least and the most sources, as the signature of FAction tells."""
-        least, most = _argument_range(type(self).FAction)
-        return max(least - len(self._parameters), 0), most - len(self._parameters)
+        return _source_range(type(self).FAction, len(self._parameters))
 
     @property
     def Prev(self) -> tuple[TNetElement, ...]:
@@ -160,14 +158,15 @@ class TNetElement(Operand, ABC):
     def copy(self, name: str | None, parameters: Mapping[Parameter, Parameter]) -> Self:
         """Return a new element like this one, which holds the counterparts of its parameters."""
         twin = self.stand_in()
-        held = {role: parameters[old] for role, old in self._parameters.items()}
-        TNetElement.__init__(twin, parameters=held, name=name)
+        TNetElement.__init__(twin, name=name)
+        for role, old in self._parameters.items():
+            twin._parameters[role] = parameters[old]
         return twin
 
     def stand_in(self) -> Self:
         """Return a twin whose signals can be overwritten without disturbing this element's."""
         twin = object.__new__(type(self))
-        twin.__dict__.update(self.__dict__)
+        twin.__dict__ = self.__dict__.copy()
         return twin
 
     def __repr__(self) -> str:
@@ -210,8 +209,9 @@ def setting(value: float | Parameter) -> Parameter:
 
 
 @functools.lru_cache(maxsize=256)
-def _argument_range(action: Callable[..., Any]) -> tuple[int, float]:
+def _source_range(action: Callable[..., Any], parameters: int) -> tuple[int, float]:
     arguments = list(inspect.signature(action).parameters.values())[1:]
     named = [a for a in arguments if a.kind in (a.POSITIONAL_ONLY, a.POSITIONAL_OR_KEYWORD)]
     unbounded = any(a.kind is a.VAR_POSITIONAL for a in arguments)
-    return sum(a.default is a.empty for a in named), math.inf if unbounded else len(named)
+    least = sum(a.default is a.empty for a in named)
+    return max(least - parameters, 0), math.inf if unbounded else len(named) - parameters

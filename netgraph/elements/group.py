@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from netgraph.elements.store import WiringError
@@ -61,7 +62,7 @@ class Group:
         """Everything inside, inner groups' elements too, in the order added."""
         return tuple(self.members.values())
 
-    @property
+    @cached_property
     def path(self) -> tuple[Group, ...]:
         """The groups from the outermost down to this one."""
         return (*self.parent.path, self) if self.parent else (self,)

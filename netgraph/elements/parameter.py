@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Bounds: TypeAlias = tuple[float | None, float | None]
 
+_UNBOUNDED = None, None
+
 SIMPLE_VALUES = frozenset({-1.0, 0.0, 0.5, 1.0, 2.0})
 """Tapes take a parameter that is frozen at one of these as a constant, and drop x·1 and the like.
 
@@ -46,13 +48,16 @@ class Parameter(Operand):
         value: float,
         name: str | None = None,
         frozen: bool = False,
-        bounds: Bounds = (None, None),
+        bounds: Bounds = _UNBOUNDED,
     ) -> None:
         self._name = checked_name(name)
         self._frozen = bool(frozen)
         self.store: ParameterStore | None = None
         self.slot = -1
-        self.value, self.bounds = value, bounds
+        self.value = value
+        self._bounds: Bounds = _UNBOUNDED
+        if bounds is not _UNBOUNDED:
+            self.bounds = bounds
 
     @property
     def name(self) -> str | None:
@@ -60,7 +65,7 @@ class Parameter(Operand):
 
     @property
     def value(self) -> float:
-        return self._value if self.store is None else float(self.store.values[self.slot])
+        return self._value if self.store is None else self.store.values.item(self.slot)
 
     @value.setter
     def value(self, value: float) -> None:
@@ -80,8 +85,10 @@ class Parameter(Operand):
     @property
     def dual(self) -> float:
         """The derivative found by the latest ``net.backward``, summed over every holder."""
-        duals = [] if self.store is None else self.store.duals
-        return float(duals[self.slot]) if 0 <= self.slot < len(duals) else 0.0
+        try:
+            return 0.0 if self.store is None else float(self.store.duals[self.slot])
+        except IndexError:  # It is newer than that walk.
+            return 0.0
 
     @property
     def frozen(self) -> bool:
@@ -124,5 +131,5 @@ class Parameter(Operand):
 
     def __repr__(self) -> str:
         name = f", name={self._name!r}" if self._name else ""
-        bounds = f", bounds={self._bounds}" * (self._bounds != (None, None))
+        bounds = f", bounds={self._bounds}" * (self._bounds != _UNBOUNDED)
         return f"Parameter({self.value!r}{name}{', frozen=True' * self._frozen}{bounds})"

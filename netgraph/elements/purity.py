@@ -25,7 +25,7 @@ _DEPTH = 8  # A property may make a new object each time, without end.
 
 
 class Surroundings:
-    """The attributes, globals and closures that some elements' actions can reach, as they are now.
+    """The attributes, globals and closures that users' own elements can reach, as they are now.
 
     Attributes
     ----------
@@ -38,10 +38,9 @@ class Surroundings:
         self._probes: list[tuple[Callable[[], Any], Any]] = []
         self._seen: dict[tuple[int, frozenset[str]], object] = {}
         for element in elements:
-            if not element.is_built_in():
-                self._element = element
-                self._follow(element.FAction, frozenset(), _DEPTH)
-                self._follow(element.BAction, frozenset(), _DEPTH)
+            self._element = element
+            self._follow(element.FAction, frozenset(), _DEPTH)
+            self._follow(element.BAction, frozenset(), _DEPTH)
 
     def __len__(self) -> int:
         return len(self._probes)

@@ -34,30 +34,28 @@ class ParameterStore:
     def adopt(self, default_keys: Mapping[Parameter, str]) -> None:
         """Give a slot and a key to each parameter that is new here; or, on an error, to none."""
         for key, parameter in self.newcomers(default_keys).items():
-            if self.size == len(self.values):
-                self.values = np.concatenate([self.values, np.zeros(self.size)])
-            self.values[self.size] = parameter.value
-            parameter.store, parameter.slot, self.by_key[key] = self, self.size, parameter
+            slot = self.size
+            if slot == len(self.values):
+                self.values = np.concatenate([self.values, np.zeros(slot)])
+            self.values[slot] = parameter._value
+            parameter.store, parameter.slot, self.by_key[key] = self, slot, parameter
             self._keys.append(key)
             self._holders.append(0)
-            self.size += 1
+            self.size = slot + 1
 
     def newcomers(
         self, default_keys: Mapping[Parameter, str], leaving: Iterable[Parameter] = ()
     ) -> dict[str, Parameter]:
         """Return the new parameters by key, or refuse. A holder of `leaving` is about to go."""
-        freed = {
-            self._keys[p.slot]
-            for p in leaving
-            if self._holders[p.slot] == 1 and p not in default_keys
-        }
         new: dict[str, Parameter] = {}
         for parameter, default_key in default_keys.items():
             if parameter.store is not self:
-                key = parameter.name or default_key
+                key = parameter._name or default_key
                 if parameter.store is not None:
                     raise WiringError(f"the parameter of {default_key!r} is in another network")
-                if (key in self.by_key and key not in freed) or key in new:
+                rival = self.by_key.get(key)
+                is_freed = rival in leaving and self._holders[rival.slot] == 1
+                if key in new or (rival is not None and (not is_freed or rival in default_keys)):
                     raise WiringError(
                         f"two parameters would have the key {key!r}; rename one, "
                         "or pass the same Parameter object to share it"

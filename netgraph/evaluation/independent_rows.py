@@ -40,7 +40,7 @@ def trace_error(net: Graph, loss: Loss, guarded: bool) -> tuple[Trace, Signal, D
 def gradient(net: Graph, loss: Loss, guarded: bool) -> kernels.RowTotals:
     """The totals are the error, then its derivative by each weight."""
     trace, error, duals = trace_error(net, loss, guarded)
-    by_weights = [duals.parameters[slot] for slot in net.weight_slots]
+    by_weights = [duals.parameters[slot] for slot in net.weight_slots.tolist()]
     return kernels.RowTotals(trace.tape, trace.nodes([error, *by_weights]))
 
 

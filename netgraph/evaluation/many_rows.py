@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -44,13 +45,14 @@ def predict(net: Graph, X: Data, ends: Ends, check: bool) -> Floats:
 def with_loss(
     net: Graph, X: Data, Y: Data | None, loss: LossLike, sigma: Data | None
 ) -> tuple[Examples, Loss]:
-    net.require_outputs()
-    classes = loss == "cross-entropy"
-    examples = Examples.read(X, Y, net.inputs, net.outputs, classes=classes, sigma=sigma)
+    outputs, classes = net.outputs, loss == "cross-entropy"
+    if not outputs:
+        net.require_outputs()
+    examples = Examples.read(X, Y, net.inputs, outputs, classes=classes, sigma=sigma)
     if examples.Y is None:
         raise ValueError("Y is missing; give the targets")
     masked, weighted = type(examples.Y) is not np.ndarray, examples.sigma is not None
-    return examples, Loss.of(loss, examples.Y.shape[1], masked, weighted)
+    return examples, Loss.of(loss, len(outputs), masked, weighted)
 
 
 def gradient(net: Graph, examples: Examples, loss: Loss, check: bool) -> tuple[float, Floats]:
@@ -63,7 +65,7 @@ def gradient(net: Graph, examples: Examples, loss: Loss, check: bool) -> tuple[f
             totals, problems = _tape(net, independent_rows.gradient, loss, guarded)(*data)
         if problems:
             examples.require_finite()
-        if not np.isnan(totals).any():
+        if not math.isnan(totals[totals.argmax()]):  # It finds any NaN, and quicker than isnan.
             break
     else:
         if check:

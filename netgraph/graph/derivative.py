@@ -31,12 +31,13 @@ from netgraph.graph.building.assembly import Assembly
 from netgraph.graph.paths import feeding, ordered, reached
 from netgraph.graph.running.careful import Careful
 from netgraph.graph.running.schedule import picker, plan_back
-from netgraph.graph.wiring import WiringError
+from netgraph.graph.wiring import WiringError, collector_paused
 from netgraph.names import unused
 
 Variable = TNetElement | Parameter
 
 
+@collector_paused()
 def add_derivatives(
     net: Assembly, y: TNetElement, variables: Sequence[Variable]
 ) -> list[TNetElement]:

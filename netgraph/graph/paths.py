@@ -42,14 +42,19 @@ def instant_path(start: TNetElement, end: TNetElement) -> list[TNetElement]:
 
 def ordered(wiring: Mapping[TNetElement, Sequence[TNetElement]]) -> list[TNetElement]:
     """Sort the keys so that each follows its sources among them, and otherwise keep their order."""
-    elements, rank = list(wiring), {element: at for at, element in enumerate(wiring)}
     # An arc into a delay joins two time steps, so it puts no order on the elements within one.
+    elements, to_come = list(wiring), set(wiring)
+    for element, sources in wiring.items():
+        if not to_come.isdisjoint(sources) and type(element) is not Delay:
+            break
+        to_come.remove(element)
+    else:
+        return elements
+    rank = {element: at for at, element in enumerate(wiring)}
     awaited = [
         [] if type(element) is Delay else [rank[s] for s in sources if s in rank]
         for element, sources in wiring.items()
     ]
-    if all(max(tails) < at for at, tails in enumerate(awaited) if tails):
-        return elements
     waiting, heads, order = [*map(len, awaited)], defaultdict(list), []
     for at, tails in enumerate(awaited):
         for tail in tails:

@@ -34,6 +34,8 @@ class Graph:
         # By an element's name, its arcs by number, each with the name at the other end.
         self._sources: dict[str, dict[int, str]] = {}
         self._consumers: dict[str, dict[int, str]] = {}
+        # These are asked for between edits, when a search of all the elements would be slow.
+        self._ends: dict[type, dict[str, Any]] = {Input: {}, Output: {}, Delay: {}}
         self._groups: dict[str, Group] = {}
         self._cache: dict[Any, Any] = {}
         self.store = ParameterStore(on_freeze=self._drop_cache)
@@ -53,19 +55,25 @@ class Graph:
     @property
     def elements(self) -> tuple[TNetElement, ...]:
         """Every element, in the order added."""
-        return self._all(TNetElement)  # type: ignore[type-abstract]
+        return self._all(TNetElement, self._elements)  # type: ignore[type-abstract]
 
     @property
     def inputs(self) -> tuple[Input, ...]:
-        return self._all(Input)
+        return self._all(Input, self._ends[Input])
 
     @property
     def outputs(self) -> tuple[Output, ...]:
-        return self._all(Output)
+        return self._all(Output, self._ends[Output])
 
     @property
     def delays(self) -> tuple[Delay, ...]:
-        return self._all(Delay)
+        return self._all(Delay, self._ends[Delay])
+
+    @property
+    def users_own(self) -> list[TNetElement]:
+        """The elements whose classes are not built in."""
+        classes = {cls for cls in {*map(type, self.elements)} if not cls.is_built_in()}
+        return [element for element in self.elements if type(element) in classes] if classes else []
 
     @property
     def groups(self) -> Mapping[str, Group]:
@@ -113,9 +121,8 @@ class Graph:
     @property
     def weight_bounds(self) -> tuple[Floats, Floats]:
         """The least and the greatest value that training may give to each weight."""
-        bounds = [p.bounds for p in self.parameters.values() if not p.frozen]
-        low, high = np.array(bounds, dtype=float).reshape(-1, 2).T  # None becomes NaN.
-        return np.fmax(low, -np.inf), np.fmin(high, np.inf)
+        low, high = self.cached("bounds", self._bounds)
+        return low.copy(), high.copy()
 
     def require_outputs(self) -> None:
         if not self.outputs:
@@ -127,6 +134,12 @@ class Graph:
             self._look()
             found = self._cache[element] = self._named(self._sources[element.name].values())
         return found
+
+    def wiring(self) -> dict[TNetElement, tuple[TNetElement, ...]]:
+        """Return every element's sources at once, in the form that `assemble` takes."""
+        self._look()
+        named, arcs = self._elements.__getitem__, self._sources
+        return {e: (*map(named, arcs[name].values()),) for name, e in self._elements.items()}
 
     def consumers(self, element: TNetElement) -> tuple[TNetElement, ...]:
         self._look()
@@ -165,12 +178,17 @@ class Graph:
         value: T | None = self._cache.get(key)
         if value is None:
             value = self.cached(key, build, *arguments)
-            self._cache[Surroundings] = Surroundings(self.elements) or None
+            self._cache[Surroundings] = Surroundings(self.users_own) or None
         return value
 
     def __getstate__(self) -> dict[str, Any]:
         self._look()
         return {**self.__dict__, "_cache": {}}
+
+    def _bounds(self) -> tuple[Floats, Floats]:
+        bounds = [p.bounds for p in self.parameters.values() if not p.frozen]
+        low = [-np.inf if low is None else low for low, _ in bounds]
+        return np.array(low), np.array([np.inf if high is None else high for _, high in bounds])
 
     def _look(self) -> None:
         """Finish any edit that waits for a look at the graph."""
@@ -181,10 +199,10 @@ class Graph:
     def _named(self, names: Iterable[str]) -> tuple[TNetElement, ...]:
         return tuple(map(self._elements.__getitem__, names))
 
-    def _all(self, cls: type[ElementT]) -> tuple[ElementT, ...]:
+    def _all(self, cls: type[ElementT], table: Mapping[str, Any]) -> tuple[ElementT, ...]:
         if cls not in self._cache:  # Not through `cached`, which would slow every call.
             self._look()
-            self._cache[cls] = tuple(e for e in self._elements.values() if cls in type(e).__mro__)
+            self._cache[cls] = tuple(table.values())
         found: tuple[ElementT, ...] = self._cache[cls]
         return found
 

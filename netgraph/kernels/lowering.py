@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, compress, filterfalse
 from typing import NamedTuple
 
 from netgraph.kernels.instructions import (
@@ -44,23 +44,24 @@ class Lowering:
     def __init__(self, tape: Tape, hoist: bool = True) -> None:
         self.tape = tape
         self._plus, self._minus = tape.constant(1), tape.constant(-1)
-        self.parameter_count = 0
         self.register = {ONES: 0}
-        self.uniform: list[bool] = []
-        is_uniform = self.uniform.__getitem__
+        self._slot: dict[int, int] = {}
+        uniform = self.uniform = list[bool]()
         for node, entry in enumerate(tape.nodes):
             op = entry[0]
-            if op.arity:
-                self.uniform.append(
-                    hoist and is_uniform(entry[1]) and all(map(is_uniform, entry[2:]))
+            if op.arity:  # These three places cover the operands, from one of them to three.
+                middle = entry[op.arity // 2 + 1]
+                uniform.append(
+                    hoist and uniform[entry[-1]] and uniform[entry[1]] and uniform[middle]
                 )
                 continue
-            self.uniform.append(op is not _INPUT)
+            uniform.append(op is not _INPUT)
             if op is _INPUT:
                 self.register[node] = 1 + entry[1]
             elif op is _PARAMETER:
-                self.parameter_count = max(self.parameter_count, entry[1] + 1)
-        self.uniform.append(False)  # For ONES, which indexes the end.
+                self._slot[node] = entry[1]
+        uniform.append(False)  # For ONES, which indexes the end.
+        self.parameter_count = max(self._slot.values(), default=-1) + 1
         self.constants: list[float] = []  # The uniforms after the parameters; setup fills some in.
         self.copied: set[int] = set()  # The parameters among them. Layers read theirs in place.
         self.setup: list[int] = []
@@ -70,13 +71,12 @@ class Lowering:
         self.work = 1  # For one row: about as long as this many multiplications in a sum.
         self.register_count = len(self.register)
         self.handed_on: set[int] = set()  # The registers that the last of several stages is given.
-        self._slot: dict[int, int] = {}
 
     def lower(self, stages: Sequence[Sequence[int]]) -> None:
         kept = [node for stage in stages for node in stage if node != ONES]
         self._uses = self.tape.uses([*kept, self._plus, self._minus])
-        for node, count in enumerate(self._uses):
-            if count and self.uniform[node]:
+        for node in compress(range(len(self._uses)), self.uniform):
+            if self._uses[node] and node not in self._slot:
                 self._place_uniform(node)
         done = set(self.register)
         steps = [self._schedule(stage, done) for stage in stages]
@@ -84,9 +84,6 @@ class Lowering:
 
     def _place_uniform(self, node: int) -> None:
         op, *operands = self.tape.nodes[node]
-        if op is _PARAMETER:
-            self._slot[node] = operands[0]
-            return
         self._slot[node] = self.parameter_count + len(self.constants)
         self.constants.append(self.tape.constants.get(node, 0.0))
         if op is not Op.CONSTANT:
@@ -102,7 +99,7 @@ class Lowering:
             if node not in done:
                 done.add(node)
                 step = steps[node] = self._step(node)
-                pending += [o for o in step.operands if not self.uniform[o]]
+                pending += filterfalse(self.uniform.__getitem__, step.operands)
 
         self._form_layers(steps)
         return _interleaved([steps[node] for node in sorted(steps)])
@@ -132,9 +129,8 @@ class Lowering:
         if self._is_sum(node):
             weights, sources = zip(*self._terms(node), strict=True)
             if len(sources) > 2 or not {*sources} <= {*operands, ONES, self._addend(node)}:
-                for weight in weights:
-                    if weight not in self._slot:  # A negation, which only sums read.
-                        self._place_uniform(weight)
+                for weight in filterfalse(self._slot.__contains__, weights):
+                    self._place_uniform(weight)  # A negation, which only sums read.
                 return Step(SUM, (node,), sources, [weights])
         if 1 in map(self._uses.__getitem__, operands):
             for opcode, pattern in FUSIONS[op]:
@@ -160,24 +156,26 @@ class Lowering:
 
     def _terms(self, node: int) -> list[tuple[int, int]]:
         """Unwind ((a·x + b·y) + c) − z into (a, x), (b, y), (c, 1), (−1, z), keeping its order."""
-        terms = []
+        terms, nodes, is_inner_sum = [], self.tape.nodes, self._is_inner_sum
         while True:
-            op, left, right = self.tape.nodes[node]
-            if op is _ADD and self._is_inner_sum(right) and not self._is_inner_sum(left):
-                left, right = right, left
+            op, left, right = nodes[node]
+            goes_on = is_inner_sum(left)
+            if not goes_on and op is _ADD and is_inner_sum(right):
+                left, right, goes_on = right, left, True
             addend = right if op is _ADD else self._addend(node)
             terms.append((self._minus, right) if addend is None else self._term(addend))
-            if not self._is_inner_sum(left) or self._is_neuron(left):
+            if not goes_on or self._is_neuron(left):
                 return [self._term(left), *terms[::-1]]
             node = left
 
     def _term(self, node: int) -> tuple[int, int]:
-        if self.uniform[node]:
+        uniform, entry = self.uniform, self.tape.nodes[node]
+        if uniform[node]:
             return node, ONES
-        if self.tape.nodes[node][0] is _MUL and self._uses[node] == 1:
-            _, a, b = self.tape.nodes[node]
-            if self.uniform[a] != self.uniform[b]:
-                return (a, b) if self.uniform[a] else (b, a)
+        if entry[0] is _MUL and self._uses[node] == 1:
+            _, a, b = entry
+            if uniform[a] is not uniform[b]:
+                return (a, b) if uniform[a] else (b, a)
         return self._plus, node
 
     def _addend(self, node: int) -> int | None:
@@ -206,20 +204,23 @@ class Lowering:
 
     def _emit(self, stages: list[list[Step]], kept: set[int], last: Sequence[int]) -> None:
         """Write the steps. A register is reused after its last reader, to stay in the cache."""
-        register, slot = self.register, self._slot
+        register, slot, uniform = self.register, self._slot, self.uniform
         last_reader = {node: step for stage in stages for step in stage for node in step.operands}
         free: list[int] = []
         one = ~slot[self._plus]  # Register 0 has its copies ready.
         for stage in stages:
             if stage is stages[-1] and stage is not stages[0]:
-                read = (n for step in stage for n in step.operands if not self.uniform[n])
+                read = (n for step in stage for n in step.operands if not uniform[n])
                 self.handed_on = {register[n] for n in chain(read, last) if n in register}
             for step in stage:
                 op, results, operands, weights = step
                 self.work += len(weights) * len(operands) or WORK[op]
-                places = [~slot[n] if self.uniform[n] else register[n] for n in operands]
-                ended = [n for n in operands if last_reader[n] is step and n not in kept]
-                freed = [register.pop(node) for node in ended if node in register]
+                places = [~slot[n] if uniform[n] else register[n] for n in operands]
+                freed = [
+                    register.pop(node)
+                    for node in operands
+                    if last_reader[node] is step and node in register and node not in kept
+                ]
                 # A layer writes some results while it still needs its sources for the others.
                 free += () if op == LAYER else freed
                 for node in results:
@@ -232,8 +233,9 @@ class Lowering:
                     self.code += SUM, register[results[0]], len(self.terms), len(places), 0
                     self.terms += chain.from_iterable(zip(places, slots, strict=True))
                 else:
-                    places = [0 if place == one else place for place in places]
-                    self.copied.update([~place for place in places if place < 0])
+                    if min(places) < 0:
+                        places = [0 if place == one else place for place in places]
+                        self.copied.update([~place for place in places if place < 0])
                     self.code += _instruction(op, register[results[0]], *places)
             self.stage_bounds.append(len(self.code))
         self.copied = {slot for slot in self.copied if slot < self.parameter_count}
@@ -258,7 +260,10 @@ def _interleaved(steps: list[Step]) -> list[Step]:
     for start in range(0, len(steps), _WINDOW):
         run, depths = steps[start : start + _WINDOW], dict[int, int]()
         for step in run:
-            depth = 1 + max([0] + [depths[node] for node in step.operands if node in depths])
+            depth = 1
+            for node in step.operands:
+                if node in depths and depths[node] >= depth:
+                    depth = depths[node] + 1
             for node in step.results:
                 depths[node] = depth
         ordered += sorted(run, key=lambda step: (depths[step.results[0]], step.opcode))

@@ -8,12 +8,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from netgraph.kernels.lowering import ONES, Lowering
 from netgraph.tape import Op, Tape
 
 FRAMES = 4  # Dot products run over several blocks at once, since ending one is the slow part.
+_MUL = Op.MUL  # Quicker to look up.
 
 
 class Tiles(NamedTuple):
@@ -32,7 +34,7 @@ class Tiles(NamedTuple):
 def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, int]:
     """Return two nodes whose product is `node`. The later one, usually a dual signal, is first."""
     entry = tape.nodes[node]
-    if entry[0] is Op.MUL:
+    if entry[0] is _MUL:
         _, a, b = entry
         if not (uniform and (uniform[a] or uniform[b])):
             return (a, b) if a > b else (b, a)
@@ -42,7 +44,7 @@ def factors(tape: Tape, node: int, uniform: Sequence[bool] = ()) -> tuple[int, i
 def all_factors(lowering: Lowering, results: Sequence[int]) -> list[tuple[int, int]]:
     """A result that is a factor of others, as a bias's derivative is, has a register anyway."""
     pairs = [factors(lowering.tape, node, lowering.uniform) for node in results]
-    held = {node for pair in pairs for node in pair}
+    held = set(chain.from_iterable(pairs))
     return [(n, ONES) if n in held else pair for n, pair in zip(results, pairs, strict=True)]
 
 
@@ -56,7 +58,7 @@ def lower_totals(
         for owner, pair in enumerate(all_factors(lowering, results))
         if tape.constants.get(results[owner]) != 0
     }
-    lowering.lower([*stages[:-1], [*stages[-1], *(n for pair in pairs.values() for n in pair)]])
+    lowering.lower([*stages[:-1], [*stages[-1], *chain.from_iterable(pairs.values())]])
     return tile((register[a], register[b], owner) for owner, (a, b) in pairs.items())
 
 

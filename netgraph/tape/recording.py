@@ -13,7 +13,7 @@ from netgraph.tape.simplifying import with_chosen_exponent, with_constant, with_
 Node: TypeAlias = tuple[Any, ...]
 """``(op, *earlier nodes)``, or a leaf: ``(CONSTANT, value)``, ``(INPUT or PARAMETER, number)``."""
 
-_POW = Op.POW  # Quicker to look up.
+_POW, _PARAMETER = Op.POW, Op.PARAMETER  # Quicker to look up.
 _COMMUTATIVE = frozenset(op for op in Op if op.row.commutative)
 
 
@@ -50,7 +50,7 @@ class Tape:
         return self._write((Op.INPUT, self.input_count - 1))
 
     def parameter(self, slot: int) -> int:
-        return self._write((Op.PARAMETER, slot))
+        return self._write((_PARAMETER, slot))
 
     def apply(self, op: Op, *operands: int) -> int:
         """Return the node that holds `op` of the operands."""
@@ -78,9 +78,9 @@ class Tape:
             return simpler
         if b in self._negations and (simpler := with_negation(self, op, (a, b))) is not None:
             return simpler
-        return self._write(
-            (op, b, a) if op in _COMMUTATIVE and (op, b, a) in self._known else (op, a, b)
-        )
+        if op in _COMMUTATIVE and (op, b, a) in self._known:
+            return self._known[op, b, a]
+        return self._write((op, a, b))
 
     def find(self, op: Op, *operands: int) -> int | None:
         """Return the node of an operation, if it has been written."""
@@ -99,9 +99,9 @@ class Tape:
         counts = [0] * len(self.nodes)
         for node in results:
             counts[node] += 1
-        for node in range(len(counts) - 1, -1, -1):
-            if counts[node]:
-                for operand in self.operands(node):
+        for count, entry in zip(reversed(counts), reversed(self.nodes), strict=True):
+            if count and entry[0].arity:
+                for operand in entry[1:]:
                     counts[operand] += 1
         return counts
 

@@ -12,6 +12,7 @@ from netgraph.tape.primitives import PRIMITIVES, Op
 from netgraph.tape.recording import Tape
 
 _PRIMITIVE = {op.row.meaning.__name__: op for op in PRIMITIVES}
+_new = object.__new__
 
 
 class TraceError(TypeError, ValueError):
@@ -34,9 +35,12 @@ def _method(op: Op, reflected: bool = False) -> Callable[..., Any]:
             return self
         else:
             node = tape.constant(other)
-        if reflected:
-            return Traced(tape, tape.combine(op, node, self.node))
-        return Traced(tape, tape.combine(op, self.node, node))
+        result = _new(Traced)  # A call of __init__ would show in the time of tracing.
+        result.tape = tape
+        result.node = (
+            tape.combine(op, node, self.node) if reflected else tape.combine(op, self.node, node)
+        )
+        return result
 
     return binary
 
@@ -123,7 +127,7 @@ class Traced:
         return COMPOSED[name](*(v if v is None else lift(self.tape, v) for v in values), **options)
 
     def _apply(self, op: Op, *values: Any) -> Traced:
-        nodes = (lift(self.tape, value).node for value in values)
+        nodes = [lift(self.tape, value).node for value in values]
         return Traced(self.tape, self.tape.apply(op, *nodes))
 
     def _truth(self, value: Any) -> Any:

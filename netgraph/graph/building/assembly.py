@@ -54,9 +54,7 @@ class Assembly(Graph):
             if getattr(source, "_wiring", None) is not self:
                 with self.all_or_nothing():
                     return self.add(element, *map(self.signal, sources))
-        self._enter(element, self.open_group)
-        self._link(fed, element)
-        return element
+        return self._attach(element, fed)
 
     def extend(self, element: ElementT, first: Source, *others: Source) -> ElementT:
         """Add a link to a chain such as a + b + c, which becomes one element. See `chains`."""
@@ -68,10 +66,12 @@ class Assembly(Graph):
 
     def signal(self, source: Source) -> TNetElement:
         """Return an element of this network that carries `source`, adding it if need be."""
-        if isinstance(source, TNetElement | str):
-            self.require_members([source])
-        element: TNetElement = signal(self, source)
-        return element
+        element: Any = source
+        if getattr(source, "_wiring", None) is not self:
+            if isinstance(source, TNetElement | str):
+                self.require_members([element])
+            element = signal(self, source)
+        return element  # type: ignore[no-any-return]
 
     def add_parameter(self, parameter: Parameter, key: str | None = None) -> Parameter:
         """Give a parameter its place in `weights` now, ahead of the element that will hold it."""
@@ -86,8 +86,8 @@ class Assembly(Graph):
         """
         for element, sources in wiring.items():
             self._require_new(element)
-            self.require_members(source for source in sources if source not in wiring)
             require_source_count(element, len(sources))
+        self.require_members(s for sources in wiring.values() for s in sources if s not in wiring)
         ordered(wiring)
         with self.all_or_nothing():
             for element in wiring:
@@ -169,18 +169,27 @@ class Assembly(Graph):
     def _edited(self) -> None:
         self._cache.clear()
 
+    def _attach(self, element: ElementT, sources: Iterable[TNetElement]) -> ElementT:
+        """Add an element that is known to be new, and to suit its sources."""
+        self._enter(element, self.open_group)
+        self._link(sources, element)
+        return element
+
     def _enter(self, element: TNetElement, group: Group | None) -> None:
-        name = element.name or self.free_name(type(element).__name__.lower())
-        if group and name in self._elements and name not in group.members:
-            name = name if isinstance(element, Terminal) else f"{group.name}.{name}"
+        name = element._name or self.free_name(type(element).__name__.lower())
         if name in self._elements:
-            raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
+            if group and name not in group.members and not isinstance(element, Terminal):
+                name = f"{group.name}.{name}"
+            if name in self._elements:
+                raise WiringError(f"the name {element.name!r} is taken; give {element!r} another")
         path = group.path if group else ()
         for each in path:
             if self._groups.get(each.name, each) is not each:
                 raise WiringError(f"the group name {each.name!r} is taken; choose another")
         if held := element._parameters:
-            self.store.adopt(default_keys(element, name))
+            for parameter in held.values():
+                if parameter.store is not self.store:
+                    self.store.adopt(default_keys(element, name))
             self.store.hold(held.values())
         element._name, element._wiring, element.group = name, self, group
         for each in path:
@@ -188,6 +197,8 @@ class Assembly(Graph):
             if each.of:
                 self._duals[each.name] = each
         self._elements[name], self._sources[name], self._consumers[name] = element, {}, {}
+        if type(element) in self._ends:
+            self._ends[type(element)][name] = element
         for journal in self._journals:
             journal.append(name)
         self._edited()
@@ -205,21 +216,28 @@ class Assembly(Graph):
                 self._groups.pop(group.name, None)
                 self._duals.pop(group.name, None)
         del self._elements[name]
+        self._ends.get(type(element), {}).pop(name, None)
         self._extensible.discard(name)
         element._wiring = element.group = None
         self._edited()
 
     def _link(self, sources: Iterable[TNetElement], element: TNetElement) -> None:
-        name = element.name
+        name, arc = element.name, self._arcs_made
+        arcs = self._sources[name]
         for source in sources:
-            arc = self._arcs_made = self._arcs_made + 1
-            self._sources[name][arc], self._consumers[source.name][arc] = source.name, name
+            arc += 1
+            tail = arcs[arc] = source.name
+            self._consumers[tail][arc] = name
+        self._arcs_made = arc
         self._edited()
 
 
 def default_keys(element: TNetElement, name: str) -> dict[Parameter, str]:
     held = element._parameters
-    return {p: name if len(held) == 1 else f"{name}.{role}" for role, p in held.items()}
+    if len(held) == 1:
+        (parameter,) = held.values()
+        return {parameter: name}
+    return {p: f"{name}.{role}" for role, p in held.items()}
 
 
 def require_source_count(element: TNetElement, count: int) -> None:

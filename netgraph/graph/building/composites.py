@@ -54,12 +54,12 @@ class Composites(EditableGraph):
             raise WiringError(f"{name!r} has {len(sources)} source(s) but {len(weights)} weight(s)")
         with self.all_or_nothing(), self.group(name, GroupKind.NEURON):
             terms: list[TNetElement] = [
-                self.add(Synapse(weight, name=f"{name}.w{number}"), source)
+                self._attach(Synapse(weight, name=f"{name}.w{number}"), [self.signal(source)])
                 for number, (weight, source) in enumerate(zip(weights, sources, strict=True), 1)
             ]
             if bias is not None:
-                terms.append(self.add(Bias(bias, name=f"{name}.b")))
-            total = self.add(Summator(name=f"{name}.sum"), *terms)
+                terms.append(self._attach(Bias(bias, name=f"{name}.b"), ()))
+            total = self._attach(Summator(name=f"{name}.sum"), terms)
             if function is None:
                 return total
             if isinstance(function, TNetElement) and not function.name:
@@ -166,7 +166,7 @@ class Composites(EditableGraph):
 
     def _new_group_name(self, name: str | None, stem: str) -> str:
         name = self.group_name(name or self.free_name(stem))
-        if name in self.groups:
+        if name in self._groups:
             raise WiringError(f"the group name {name!r} is taken; choose another")
         return name
 

@@ -7,21 +7,23 @@ from collections.abc import Callable, Collection, Mapping
 from netgraph.elements import Parameter, TNetElement
 from netgraph.elements.group import Group
 from netgraph.graph.building.assembly import Assembly
-from netgraph.graph.wiring import Graph
+from netgraph.graph.wiring import Graph, collector_paused
 from netgraph.names import unused
 
 
+@collector_paused()
 def copy_parameters(
     net: Assembly, part: Graph, prefix: str, copies: dict[Parameter, Parameter]
 ) -> dict[Parameter, Parameter]:
     """Give `net` a copy of each parameter of `part` that has none among `copies`, in order."""
     for key, old in list(part.parameters.items()):
         if old not in copies or copies[old].store is not net.store:
-            key = unused(prefix + key, net.parameters)
+            key = unused(prefix + key, net.store.by_key)
             copies[old] = net.add_parameter(old.copy(old.name and key), key)
     return copies
 
 
+@collector_paused()
 def copy_elements(
     net: Assembly,
     elements: Collection[TNetElement],
@@ -39,13 +41,15 @@ def copy_elements(
     renamed: dict[str | None, str] = {}
     names, group_names = set[str](), set[str]()
     for element in elements:
-        for group in element.group.path if element.group not in groups and element.group else ():
-            if group not in groups:
+        if element.group and element.group not in groups:
+            for group in (group for group in element.group.path if group not in groups):
                 group_names.add(name := unused(rename(group.name), net.groups, group_names))
                 groups[group] = Group(name, group.kind, groups[group.parent], renamed.get(group.of))
-        names.add(name := unused(rename(element.name), net, names, reserved))
-        copies[element], renamed[element.name] = element.copy(name, parameters), name
-        copies[element].group = groups[element.group]
+        old = element.name
+        name = renamed[old] = unused(rename(old), net._elements, names, reserved)
+        copy = copies[element] = element.copy(name, parameters)
+        copy.group = groups[element.group]
+        names.add(name)
     net.assemble(
         {
             copy: [copies[s] if s in copies else others(s, copies) for s in element.Prev]

@@ -217,7 +217,9 @@ class EditableGraph(Assembly):
                 self._sources[consumer][arc], self._consumers[name][arc] = name, consumer
         self._link([new if source is old else source for source in sources], new)
         for moved in names:
-            self._elements[moved] = self._elements.pop(moved)
+            element = self._elements[moved] = self._elements.pop(moved)
+            if ends := self._ends.get(type(element)):
+                ends[moved] = ends.pop(moved)
         self._edited()
 
     def _with_its_synapses(self, part: TNetElement | Group) -> list[TNetElement]:

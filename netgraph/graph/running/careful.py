@@ -20,36 +20,39 @@ class Careful:
     """Acts for an element in a walk, checks what it returns, and names it if it fails."""
 
     def __init__(self, element: TNetElement, convert: Convert, guarded: bool = False) -> None:
-        vars(self)["_role"] = element, convert, guarded
-
-    def __setattr__(self, name: str, signal: Signal) -> None:
-        setattr(vars(self)["_role"][0], name, signal)
+        self._element, self._convert, self._guarded = element, convert, guarded
 
     def FAction(self, *values: Signal) -> Signal:
-        element, convert, _ = vars(self)["_role"]
+        element = self._element
         signal = act(element, "FAction", values)
         try:
-            return convert(signal)
+            element.FOut = self._convert(signal)
         except (TypeError, ValueError) as error:
             raise ActionError(f"FAction of {element!r} failed: {error}") from error
+        return element.FOut
 
     def BAction(self, dual: Signal, *values: Signal) -> Sequence[Signal]:
-        element, _, guarded = vars(self)["_role"]
+        element = self._element
+        element.BIn = dual
         sent = act(element, "BAction", (dual, *values))
         if not isinstance(sent, (tuple, list)) or len(sent) != len(values):
             raise ActionError(
                 f"BAction of {element!r} must return a tuple of {len(values)} dual "
                 f"signal(s), one for each source and parameter, not {sent!r}"
             )
-        return tuple(np.where(dual == 0, 0.0, signal) for signal in sent) if guarded else sent
+        if self._guarded:
+            sent = [np.where(dual == 0, 0.0, signal) for signal in sent]
+        element._sent = sent
+        return sent
 
 
 def act(element: TNetElement, action: str, values: Sequence[Signal]) -> Any:
     """Call an action on `Number`s, which mean what traced values do, and name it if it fails."""
     shown = element.FOut
-    element.FOut, *values = [Number(v) if isinstance(v, float) else v for v in (shown, *values)]
+    if isinstance(shown, float):
+        element.FOut = Number(shown)
     try:
-        return getattr(element, action)(*values)
+        return getattr(element, action)(*[Number(v) if isinstance(v, float) else v for v in values])
     except Exception as error:
         raise ActionError(f"{action} of {element!r} failed: {error}") from error
     finally:

@@ -27,13 +27,24 @@ def _plain(value: Any) -> Any:
     return np.float64(value) if type(value) is Number else value
 
 
-def _exactly(method: Callable[[float, Any], Any]) -> Callable[[float, Any], Any]:
-    """Python's own sums and products are NumPy's, and far quicker."""
-    return lambda a, b: result if (result := method(a, b)) is NotImplemented else Number(result)
-
-
 def _both_ways(function: Callable[..., Any]) -> tuple[Any, Any]:
     return (lambda a, b: _call(function, a, b)), (lambda a, b: _call(function, b, a))
+
+
+def _quickly(name: str, reflection: str) -> tuple[Any, Any]:
+    """Wherever Python's own operator gives a real number, that is NumPy's, and far quicker."""
+
+    def method(quick: Callable[..., Any], sure: Callable[..., Any]) -> Any:
+        def operate(a: float, b: Any) -> Any:
+            try:
+                return Number(quick(a, b))
+            except (ArithmeticError, TypeError):
+                return sure(a, b)
+
+        return operate
+
+    ours = getattr(float, f"__{name}__"), getattr(float, f"__{reflection}__")
+    return tuple(map(method, ours, _both_ways(getattr(operator, name))))
 
 
 class Number(float):
@@ -51,15 +62,15 @@ class Number(float):
     __slots__ = ()
     __hash__ = float.__hash__
 
-    __add__, __radd__ = _exactly(float.__add__), _exactly(float.__radd__)
-    __sub__, __rsub__ = _exactly(float.__sub__), _exactly(float.__rsub__)
-    __mul__, __rmul__ = _exactly(float.__mul__), _exactly(float.__rmul__)
-    __truediv__, __rtruediv__ = _both_ways(operator.truediv)
-    __pow__, __rpow__ = _both_ways(operator.pow)
-    __lt__, __gt__ = _both_ways(operator.lt)
-    __le__, __ge__ = _both_ways(operator.le)
-    __eq__, _ = _both_ways(operator.eq)
-    __ne__, _ = _both_ways(operator.ne)
+    __add__, __radd__ = _quickly("add", "radd")
+    __sub__, __rsub__ = _quickly("sub", "rsub")
+    __mul__, __rmul__ = _quickly("mul", "rmul")
+    __truediv__, __rtruediv__ = _quickly("truediv", "rtruediv")
+    __pow__, __rpow__ = _quickly("pow", "rpow")
+    __lt__, __gt__ = _quickly("lt", "gt")
+    __le__, __ge__ = _quickly("le", "ge")
+    __eq__, _ = _quickly("eq", "eq")
+    __ne__, _ = _quickly("ne", "ne")
     __and__, __rand__ = _both_ways(np.logical_and)
     __or__, __ror__ = _both_ways(np.logical_or)
     __xor__, __rxor__ = _both_ways(np.logical_xor)

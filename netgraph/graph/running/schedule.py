@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
 from netgraph.elements import Signal, TNetElement
@@ -12,6 +12,8 @@ from netgraph.graph.dual import meet, reverse
 from netgraph.graph.paths import ordered
 from netgraph.graph.walk import Pick, Step, StepBack
 from netgraph.graph.wiring import Graph, WiringError
+
+_slot = attrgetter("slot")
 
 
 class WayBack(NamedTuple):
@@ -45,16 +47,18 @@ class Route:
         self.first_input = net.store.size
         self.first_delay = self.first_input + len(net.inputs)
         self.first_element = self.first_delay + len(net.delays)
-        self.order = ordered({element: element.Prev for element in net})
-        self.users_own = [element for element in self.order if not element.is_built_in()]
+        wiring = net.wiring()
+        self.order, self.users_own = ordered(wiring), net.users_own
         place = self.place = {e: at for at, e in enumerate(self.order, self.first_element)}
         self.outputs = [place[output] for output in net.outputs]
         self.next_state = [place[delay.Prev[0]] for delay in net.delays]
 
         outside = {e: [at] for at, e in enumerate((*net.inputs, *net.delays), self.first_input)}
         self._reads = [
-            (outside.get(element) or [place[source] for source in element.Prev])
-            + [parameter.slot for parameter in element.parameters.values()]
+            (
+                *(outside.get(element) or map(place.__getitem__, wiring[element])),
+                *map(_slot, element._parameters.values()),
+            )
             for element in self.order
         ]
         self.steps: list[Step] = [
@@ -77,7 +81,7 @@ class Route:
 
 
 def plan_back(
-    steps: Sequence[Step], reads: Sequence[list[int]], seeded: Sequence[int], outside: int
+    steps: Sequence[Step], reads: Sequence[Sequence[int]], seeded: Sequence[int], outside: int
 ) -> WayBack:
     """Reverse some steps, given the places that each reads, and how many come from outside."""
     reached, walked, unreached = set(seeded), [], []
