@@ -60,9 +60,9 @@ def add_derivatives(
     steps = [(actors[e], picker(some), place[e]) for e, some in zip(between, places, strict=True)]
     way = plan_back(steps, places, [place[y]], len(outside))
     seed = Expression.of(1.0)  # It becomes an element, so that the dual signal has a visible start.
-    duals = [seed] + [0.0] * way.arcs
+    duals = [seed]
     walk.backward(way.steps, signals, duals, lambda dual: dual)
-    ends = way.leaving(duals)
+    ends = way.leaving(duals, 0.0)
     results = [actors[x].BIn if x in between else ends[place[x]] for x in variables]
 
     labels = [f"{_numerator(net, y)}/∂{_called(net, x)}" for x in variables]

@@ -19,8 +19,8 @@ Pick: TypeAlias = Callable[[list[Signal]], Sequence[Signal]]
 Step: TypeAlias = tuple[TNetElement, Pick, int]
 """An element, the signals of its sources and parameters, and the place of its own signal."""
 
-StepBack: TypeAlias = tuple[TNetElement, Pick, Pick, slice]
-"""An element, the same signals, the reversed arcs that arrive at it, and those that leave it."""
+StepBack: TypeAlias = tuple[TNetElement, Pick, int, Pick | None]
+"""An element, the same signals, the reversed arc that arrives at it, and all, if several do."""
 
 
 def forward(steps: Iterable[Step], signals: list[Signal], convert: Convert) -> None:
@@ -33,7 +33,8 @@ def backward(
     steps: Iterable[StepBack], signals: list[Signal], duals: list[Signal], convert: Convert
 ) -> None:
     """Each element, after its consumers, takes what they sent back and sends on its own duals."""
-    for element, received, arriving, leaving in steps:
-        dual = element.BIn = convert(meet(arriving(duals)))
+    for element, received, arc, several in steps:
+        dual = element.BIn = convert(meet(several(duals)) if several else duals[arc])
         # One dual for each source, which BOut shows, and then one for each parameter.
-        duals[leaving] = element._sent = element.BAction(dual, *received(signals))
+        sent = element._sent = element.BAction(dual, *received(signals))
+        duals += sent

@@ -78,9 +78,8 @@ class Tape:
             return simpler
         if b in self._negations and (simpler := with_negation(self, op, (a, b))) is not None:
             return simpler
-        if op in _COMMUTATIVE and (op, b, a) in self._known:
-            return self._known[op, b, a]
-        return self._write((op, a, b))
+        node = self._known.get((op, b, a)) if op in _COMMUTATIVE else None
+        return self._write((op, a, b)) if node is None else node
 
     def find(self, op: Op, *operands: int) -> int | None:
         """Return the node of an operation, if it has been written."""

@@ -70,12 +70,11 @@ class Pass:
                 places.append(place)
                 duals.append(seed)
         way = route.way_back(tuple(places))
-        duals += [SILENT] * (way.arcs + 1 - len(duals))
         self._walk(walk.backward, way.steps, (self.signals, duals), guarded)
         for element, zeros in way.unreached:
             actor = self.twins.get(element, element)
             actor.BIn, actor._sent = 0.0, zeros
-        ends, inputs, delays = way.leaving(duals), route.first_input, route.first_delay
+        ends, inputs, delays = way.leaving(duals, SILENT), route.first_input, route.first_delay
         return Duals(ends[:inputs], ends[inputs:delays], ends[delays:])
 
     # Overflow to infinity is how tanh and the sigmoid reach their limits, so it is no warning.
@@ -83,23 +82,25 @@ class Pass:
     def _walk(
         self, loop: Callable[..., None], steps: Any, lists: tuple[Any, ...], guarded: bool = False
     ) -> None:
-        route, convert = self.route, self._convert
+        route, convert, filled = self.route, self._convert, len(lists[-1])
         try:
             watched = route.order if guarded else route.users_own
             loop(self._cast(loop, steps, watched, guarded), *lists, convert)
         except ArithmeticError:  # Python's floats raise where NumPy's give infinity.
+            del lists[-1][filled:]
             loop(self._cast(loop, steps, route.order, guarded), *lists, convert)
 
     def _cast(self, loop: object, steps: Any, watched: Iterable[TNetElement], guarded: bool) -> Any:
         """Return the steps with whatever acts for each element in its place."""
-        if not (watched or self.twins):
+        if not (steps and (watched or self.twins)):
             return steps
         twins, convert, kept = self.twins, self._convert, self.route.careful_steps
         is_usual = not twins and watched is self.route.users_own
         if is_usual and kept.get(loop, [None])[0] is steps:
             return kept[loop][1]
         actors = twins | {e: Careful(twins.get(e, e), convert, guarded) for e in watched}
-        cast = [(actors.get(step[0], step[0]), *step[1:]) for step in steps]
+        elements, *columns = zip(*steps, strict=True)
+        cast = zip(map(actors.get, elements, elements), *columns, strict=True)
         if is_usual:
-            kept[loop] = steps, cast
-        return cast
+            kept[loop] = steps, [*cast]
+        return kept[loop][1] if is_usual else cast

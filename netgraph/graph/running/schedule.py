@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
 from operator import attrgetter, itemgetter
 from typing import Any, NamedTuple
 
@@ -19,17 +18,17 @@ _slot = attrgetter("slot")
 class WayBack(NamedTuple):
     """A walk of the dual graph from some of the seeds.
 
-    The list of duals holds the seeds, then a signal for each reversed arc, then a silent one.
+    The list of duals holds the seeds, and the walk adds a signal for each reversed arc.
     """
 
     steps: list[StepBack]
     unreached: list[tuple[TNetElement, tuple[float, ...]]]  # With the zeros that they send.
-    arcs: int
     ends: Pick  # The first arc to arrive at each signal from outside,
     shared: list[tuple[int, Pick]]  # and all the arcs, where there are several.
 
-    def leaving(self, duals: list[Signal]) -> list[Signal]:
-        """Return the dual of each signal from outside, once the walk has filled `duals`."""
+    def leaving(self, duals: list[Signal], silent: Signal) -> list[Signal]:
+        """Return the dual of each signal from outside, or `silent` where no arc arrives."""
+        duals.append(silent)
         ends = list(self.ends(duals))
         for at, arriving in self.shared:
             ends[at] = meet(arriving(duals))
@@ -84,21 +83,21 @@ def plan_back(
     steps: Sequence[Step], reads: Sequence[Sequence[int]], seeded: Sequence[int], outside: int
 ) -> WayBack:
     """Reverse some steps, given the places that each reads, and how many come from outside."""
-    reached, walked, unreached = set(seeded), [], []
+    reached, walked, tails, unreached = set(seeded), [], list(seeded), []
     for step, places in zip(steps[::-1], reads[::-1], strict=True):
         if step[2] in reached:
             reached.update(places)
-            walked.append((step, places))
+            walked.append(step)
+            tails += places
         else:
             unreached.append((step[0], (0.0,) * len(places)))
-    meeting = reverse(chain(seeded, *(places for _, places in walked)))
-    back, arcs = [], len(seeded)
-    for (element, received, own), places in walked:
-        leaving = slice(arcs, arcs := arcs + len(places))
-        back.append((element, received, picker(meeting[own]), leaving))
-    ends = [meeting.get(at) or [arcs] for at in range(outside)]
+    meeting, back = reverse(tails), []
+    for element, received, own in walked:
+        arcs = meeting[own]
+        back.append((element, received, arcs[0], picker(arcs) if len(arcs) > 1 else None))
+    ends = [meeting.get(at) or [len(tails)] for at in range(outside)]
     shared = [(at, picker(some)) for at, some in enumerate(ends) if len(some) > 1]
-    return WayBack(back, unreached, arcs, picker([some[0] for some in ends]), shared)
+    return WayBack(back, unreached, picker([some[0] for some in ends]), shared)
 
 
 def picker(places: Sequence[int]) -> Pick:
