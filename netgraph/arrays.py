@@ -307,12 +307,12 @@ def _probabilities(Y: Any, outputs: Ends, rows: int) -> Numbers:
         if not is_named:
             _refuse_indicator(Y, _names(outputs))
         labels = np.array(_names(outputs) if is_named else range(width))
-        chosen = classes.T == labels[:, None]  # By class, since NumPy is slow along short rows.
+        chosen = labels[:, None] == classes.T  # By class, since NumPy is slow along short rows.
         if not (is_valid := chosen.any(axis=0) | hidden[:, 0]).all():
             row = is_valid.argmin()
             rule = f"class numbers must be whole, from 0 to {width - 1}, or be the outputs' names"
             raise _refusal("Y", (row, 0), f"is {classes[row, 0]}; {rule}")
-        given = chosen.T.astype(float, order="C")
+        given = np.ascontiguousarray(chosen.T, float)
         if not hidden.any():
             return given
         given = np.ma.array(given, mask=hidden.repeat(width, axis=1))

@@ -55,7 +55,7 @@ class Trace:
         tape = self.tape = tape or Tape()
         self.parameters = [lift(tape, 0)] * net.store.size  # A removed one leaves an empty slot.
         for p in net.parameters.values():
-            is_simple = p.frozen and constants == "simple" and p.value in SIMPLE_VALUES
+            is_simple = p._frozen and constants == "simple" and p.value in SIMPLE_VALUES
             is_constant = is_simple or constants == "all"
             node = tape.constant(p.value) if is_constant else tape.parameter(p.slot)
             self.parameters[p.slot] = Traced(tape, node)
@@ -88,7 +88,7 @@ class Trace:
 
     def nodes(self, signals: Iterable[Signal]) -> list[int]:
         """Return the tape's node for each signal, which may be a plain number."""
-        return [self.lift(signal).node for signal in signals]
+        return [(x if type(x) is Traced else self.lift(x)).node for x in signals]
 
 
 def disagreement(element: TNetElement, points: Iterable[Sequence[float]]) -> str | None:

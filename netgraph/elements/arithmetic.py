@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -14,6 +14,7 @@ from netgraph.elements import choices, converters, functions
 from netgraph.elements.base import TNetElement, Wiring, setting
 from netgraph.elements.expression import ONLY_ITS_OWN, UNBOUND, Expression, parts
 from netgraph.elements.links import Bias, Divider, Multiplier, Summator, Synapse
+from netgraph.elements.operand import Operand
 from netgraph.elements.parameter import Parameter
 from netgraph.elements.parametric import Exponentiation, Power
 from netgraph.elements.store import WiringError
@@ -87,12 +88,13 @@ def signal(net: Wiring, value: Any) -> Any:
     return _holding(net, Bias, value)
 
 
+@cache
 def count_of_arguments(name: str) -> int:
     return {"where": 3, "guard": 2}.get(name) or getattr(getattr(np, name, None), "nin", 1)
 
 
 def _checked(value: Any) -> Any:
-    if isinstance(value, TNetElement | Parameter | Expression):
+    if isinstance(value, Operand):
         return value
     if not isinstance(value, Real | np.bool_):
         raise TypeError(f"expected an element, a Parameter or a number, not {value!r}")

@@ -78,7 +78,7 @@ class TNetElement(Operand, ABC):
     def __init__(
         self, *, parameters: Mapping[str, float | Parameter] | None = None, name: str | None = None
     ) -> None:
-        self._name = checked_name(name)
+        self._name = checked_name(name) or ""
         self._parameters: dict[str, Parameter] = {}
         for role, value in parameters.items() if parameters else ():
             self._parameters[role] = value if isinstance(value, Parameter) else Parameter(value)
@@ -107,7 +107,7 @@ class TNetElement(Operand, ABC):
     @property
     def name(self) -> str:
         """The name given, or the one that the network chose; empty until then."""
-        return self._name or ""
+        return self._name
 
     @property
     def made_up_number(self) -> str:

@@ -4,22 +4,31 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 
 _LOOKED_UP = ("where", "clip", "zeros_like", "ones_like")  # Elementwise, though not ufuncs.
+_ARRAYS = np.ndarray, list, tuple
 _IDENTITY: dict[Any, Any] = {np.equal: operator.eq, np.not_equal: operator.ne}
 
 
 def call(name: str, *values: Any) -> Any:
     """Apply a NumPy function to operands and numbers, or to arrays of them, entry by entry."""
+    apply = _apply()
+    for value in values:
+        if isinstance(value, _ARRAYS):
+            entry_by_entry = np.frompyfunc(partial(apply, name), len(values), 1)
+            return _wrapped(entry_by_entry(*map(_plain, values)))
+    return apply(name, *values)
+
+
+@cache
+def _apply() -> Callable[..., Any]:
     from netgraph.elements.arithmetic import apply  # It needs the classes that derive from Operand.
 
-    if not any(isinstance(value, np.ndarray | list | tuple) for value in values):
-        return apply(name, *values)
-    return _wrapped(np.frompyfunc(partial(apply, name), len(values), 1)(*map(_plain, values)))
+    return apply
 
 
 def _plain(value: Any) -> Any:

@@ -50,7 +50,7 @@ class Parameter(Operand):
         frozen: bool = False,
         bounds: Bounds = _UNBOUNDED,
     ) -> None:
-        self._name = checked_name(name)
+        self._name = name if name is None else checked_name(name)
         self._frozen = bool(frozen)
         self.store: ParameterStore | None = None
         self.slot = -1

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -31,37 +31,43 @@ class ParameterStore:
         values: list[float] = self.values[: self.size].tolist()
         return values
 
-    def adopt(self, default_keys: Mapping[Parameter, str]) -> None:
-        """Give a slot and a key to each parameter that is new here; or, on an error, to none."""
-        for key, parameter in self.newcomers(default_keys).items():
-            slot = self.size
-            if slot == len(self.values):
-                self.values = np.concatenate([self.values, np.zeros(slot)])
-            self.values[slot] = parameter._value
-            parameter.store, parameter.slot, self.by_key[key] = self, slot, parameter
-            self._keys.append(key)
-            self._holders.append(0)
-            self.size = slot + 1
+    def adopt(self, parameter: Parameter, default_key: str) -> None:
+        """Give a parameter a slot and a key, if it is new here."""
+        if parameter.store is self:
+            return
+        key, slot = parameter._name or default_key, self.size
+        if parameter.store is not None or key in self.by_key:
+            self.require_room({parameter: default_key})
+        if slot == len(self.values):
+            self.values = np.concatenate([self.values, np.zeros(slot)])
+        self.values[slot] = parameter._value
+        parameter.store, parameter.slot, self.by_key[key] = self, slot, parameter
+        self._keys.append(key)
+        self._holders.append(0)
+        self.size = slot + 1
 
-    def newcomers(
-        self, default_keys: Mapping[Parameter, str], leaving: Iterable[Parameter] = ()
-    ) -> dict[str, Parameter]:
-        """Return the new parameters by key, or refuse. A holder of `leaving` is about to go."""
-        new: dict[str, Parameter] = {}
+    def require_room(
+        self, default_keys: Mapping[Parameter, str], leaving: Collection[Parameter] = ()
+    ) -> None:
+        """Refuse parameters that cannot all be adopted. A holder of `leaving` is about to go."""
+        new = set[str]()
         for parameter, default_key in default_keys.items():
             if parameter.store is not self:
                 key = parameter._name or default_key
                 if parameter.store is not None:
                     raise WiringError(f"the parameter of {default_key!r} is in another network")
                 rival = self.by_key.get(key)
-                is_freed = rival in leaving and self._holders[rival.slot] == 1
-                if key in new or (rival is not None and (not is_freed or rival in default_keys)):
+                is_freed = rival is None or (
+                    rival in leaving
+                    and self._holders[rival.slot] == 1
+                    and rival not in default_keys
+                )
+                if key in new or not is_freed:
                     raise WiringError(
                         f"two parameters would have the key {key!r}; rename one, "
                         "or pass the same Parameter object to share it"
                     )
-                new[key] = parameter
-        return new
+                new.add(key)
 
     def clear(self) -> None:
         """Hand back the parameters that are left once no element holds any, and free the slots."""

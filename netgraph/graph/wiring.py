@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -20,7 +21,7 @@ from netgraph.elements.store import ParameterStore, ReadOnlyCopy, WiringError
 if TYPE_CHECKING:
     import networkx as nx
 
-__all__ = ["Graph", "WiringError", "collector_paused"]
+__all__ = ["Graph", "WiringError", "collector_paused", "kind_of_end"]
 
 ElementT = TypeVar("ElementT", bound=TNetElement)
 T = TypeVar("T")
@@ -35,7 +36,7 @@ class Graph:
         self._sources: dict[str, dict[int, str]] = {}
         self._consumers: dict[str, dict[int, str]] = {}
         # These are asked for between edits, when a search of all the elements would be slow.
-        self._ends: dict[type, dict[str, Any]] = {Input: {}, Output: {}, Delay: {}}
+        self._ends: dict[object, dict[str, Any]] = {Input: {}, Output: {}, Delay: {}}
         self._groups: dict[str, Group] = {}
         self._cache: dict[Any, Any] = {}
         self.store = ParameterStore(on_freeze=self._drop_cache)
@@ -72,7 +73,7 @@ class Graph:
     @property
     def users_own(self) -> list[TNetElement]:
         """The elements whose classes are not built in."""
-        classes = {cls for cls in {*map(type, self.elements)} if not cls.is_built_in()}
+        classes = {cls for cls in {type(e) for e in self.elements} if not cls.is_built_in()}
         return [element for element in self.elements if type(element) in classes] if classes else []
 
     @property
@@ -100,7 +101,7 @@ class Graph:
         return self.cached(
             "slots",
             lambda: np.array(
-                [p.slot for p in self.parameters.values() if not p.frozen], dtype=np.intp
+                [p.slot for p in self.parameters.values() if not p._frozen], dtype=np.intp
             ),
         )
 
@@ -135,11 +136,11 @@ class Graph:
             found = self._cache[element] = self._named(self._sources[element.name].values())
         return found
 
-    def wiring(self) -> dict[TNetElement, tuple[TNetElement, ...]]:
+    def wiring(self) -> dict[TNetElement, list[TNetElement]]:
         """Return every element's sources at once, in the form that `assemble` takes."""
         self._look()
-        named, arcs = self._elements.__getitem__, self._sources
-        return {e: (*map(named, arcs[name].values()),) for name, e in self._elements.items()}
+        named, arcs = self._elements, self._sources
+        return {e: [named[tail] for tail in arcs[name].values()] for name, e in named.items()}
 
     def consumers(self, element: TNetElement) -> tuple[TNetElement, ...]:
         self._look()
@@ -205,6 +206,12 @@ class Graph:
             self._cache[cls] = tuple(table.values())
         found: tuple[ElementT, ...] = self._cache[cls]
         return found
+
+
+@lru_cache(256)
+def kind_of_end(cls: type) -> type | None:
+    """Tell which of inputs, outputs and delays the elements of a class are listed among."""
+    return next((kind for kind in (Input, Output, Delay) if issubclass(cls, kind)), None)
 
 
 @contextmanager

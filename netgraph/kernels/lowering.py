@@ -23,6 +23,7 @@ from netgraph.tape.recording import Tape
 _WINDOW = 32  # Steps. A longer run would keep more registers alive than the cache holds.
 ONES = -1  # Stands among the nodes for register 0, which makes a bias a term like any other.
 _ADD, _SUB, _MUL, _INPUT, _PARAMETER = Op.ADD, Op.SUB, Op.MUL, Op.INPUT, Op.PARAMETER  # Quicker.
+_LEAVES = frozenset(op for op in Op if not op.arity)
 
 
 class Step(NamedTuple):
@@ -49,17 +50,15 @@ class Lowering:
         uniform = self.uniform = list[bool]()
         for node, entry in enumerate(tape.nodes):
             op = entry[0]
-            if op.arity:  # These three places cover the operands, from one of them to three.
-                middle = entry[op.arity // 2 + 1]
-                uniform.append(
-                    hoist and uniform[entry[-1]] and uniform[entry[1]] and uniform[middle]
-                )
-                continue
-            uniform.append(op is not _INPUT)
             if op is _INPUT:
                 self.register[node] = 1 + entry[1]
             elif op is _PARAMETER:
                 self._slot[node] = entry[1]
+            if op in _LEAVES:
+                uniform.append(op is not _INPUT)
+            else:  # Most operations have two operands, and none more than three.
+                ends = hoist and uniform[entry[-1]] and uniform[entry[1]]
+                uniform.append(ends and (len(entry) < 4 or uniform[entry[2]]))
         uniform.append(False)  # For ONES, which indexes the end.
         self.parameter_count = max(self._slot.values(), default=-1) + 1
         self.constants: list[float] = []  # The uniforms after the parameters; setup fills some in.
@@ -123,7 +122,8 @@ class Lowering:
                 steps[layer[0]] = Step(LAYER, layer, sources, weights)
 
     def _step(self, node: int) -> Step:
-        op, *operands = self.tape.nodes[node]
+        entry = self.tape.nodes[node]
+        op, operands = entry[0], entry[1:]
         if self.uniform[node]:  # Wanted as a result, so it needs a register too.
             return Step(SUM, (node,), (ONES,), [(node,)])
         if self._is_sum(node):
@@ -145,9 +145,10 @@ class Lowering:
                 if found.setdefault(part, node) != node:
                     return False
                 continue
-            op, *inner = self.tape.nodes[node]
-            if op is not part[0] or self._uses[node] > 1 or self.uniform[node]:
+            entry = self.tape.nodes[node]
+            if entry[0] is not part[0] or self._uses[node] > 1 or self.uniform[node]:
                 return False
+            inner = entry[1:]
             if self._is_sum(node) and not {s for _, s in self._terms(node)} <= {*inner, ONES}:
                 return False  # A weighted sum rounds differently.
             if not self._matches(part, inner, found):
@@ -195,7 +196,9 @@ class Lowering:
 
     def _is_inner_sum(self, node: int) -> bool:
         """Tell whether a node is a sum that can dissolve into its only user."""
-        return self._uses[node] == 1 and not self.uniform[node] and self._is_sum(node)
+        op = self.tape.nodes[node][0]
+        is_sum = op is _ADD or (op is _SUB and self._is_sum(node))
+        return is_sum and self._uses[node] == 1 and not self.uniform[node]
 
     def _is_neuron(self, node: int) -> bool:
         """Tell a sum that ends in its bias. Kept whole, it can join a layer."""

@@ -7,7 +7,8 @@ of its own: a Jacobian multiplies it on the way out, and a gradient takes one do
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import NamedTuple
 
@@ -95,5 +96,6 @@ def tile(products: Iterable[tuple[int, int, int]]) -> Tiles:
     return Tiles(squares, strips, square_owners + strip_owners)
 
 
-def _fours(count: int) -> Iterator[slice]:
-    return (slice(first, first + 4) for first in range(0, count, 4))
+@lru_cache(64)
+def _fours(count: int) -> list[slice]:
+    return [slice(first, first + 4) for first in range(0, count, 4)]

@@ -78,8 +78,13 @@ class Tape:
             return simpler
         if b in self._negations and (simpler := with_negation(self, op, (a, b))) is not None:
             return simpler
-        node = self._known.get((op, b, a)) if op in _COMMUTATIVE else None
-        return self._write((op, a, b)) if node is None else node
+        known, entry, count = self._known, (op, a, b), len(self.nodes)
+        if op in _COMMUTATIVE and (op, b, a) in known:
+            return known[op, b, a]
+        node = known.setdefault(entry, count)  # As in `_write`, whose call would show in the time.
+        if node == count:
+            self.nodes.append(entry)
+        return node
 
     def find(self, op: Op, *operands: int) -> int | None:
         """Return the node of an operation, if it has been written."""
@@ -99,7 +104,10 @@ class Tape:
         for node in results:
             counts[node] += 1
         for count, entry in zip(reversed(counts), reversed(self.nodes), strict=True):
-            if count and entry[0].arity:
+            if count and len(entry) == 3:  # The usual case, which needs no loop.
+                counts[entry[1]] += 1
+                counts[entry[2]] += 1
+            elif count and entry[0].arity:
                 for operand in entry[1:]:
                     counts[operand] += 1
         return counts

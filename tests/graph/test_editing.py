@@ -203,3 +203,27 @@ def test_a_deep_stack_trains_as_built(converter):
     X = np.random.default_rng(0).normal(size=(200, 2))
     y = np.sin(X[:, 0]) * X[:, 1]
     assert ng.fit(net, X, y, iterations=300).loss < 0.02 * np.sum(y**2) / 2
+
+
+def test_the_lists_of_ends_follow_every_edit():
+    net = ng.Network()
+    a, b, delay = net.input("a"), net.input("b"), net.add(ng.Delay())
+    net.connect(net.output("y", a + b + delay), delay)
+    net.output("z", b)
+    assert (net.inputs, net.delays) == ((a, b), (delay,))
+    net.replace(a, ng.Input(name="c"))
+    net.replace(net["y"], ng.Output(name="x"))
+    net.remove(delay)
+    with pytest.raises(ZeroDivisionError), net.all_or_nothing():
+        net.input("lost")
+        raise ZeroDivisionError
+    assert [end.name for end in net.inputs + net.outputs + net.delays] == ["c", "b", "x", "z"]
+
+
+def test_bounds_follow_their_parameters_and_not_the_arrays_handed_out():
+    net = ng.from_formula("a*x + b", parameters={"a": 1, "b": 0})
+    net.weight_bounds[0][:] = 7
+    assert net.weight_bounds[0].tolist() == [-np.inf, -np.inf]
+    net.parameters["a"].bounds = 0, None
+    net.parameters["b"].frozen = True
+    assert [side.tolist() for side in net.weight_bounds] == [[0], [np.inf]]

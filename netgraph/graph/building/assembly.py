@@ -15,7 +15,7 @@ from netgraph.elements.links import Terminal
 from netgraph.elements.operand import Operand
 from netgraph.graph.building.chains import merge_chains
 from netgraph.graph.paths import ordered
-from netgraph.graph.wiring import Graph, WiringError
+from netgraph.graph.wiring import Graph, WiringError, kind_of_end
 
 ElementT = TypeVar("ElementT", bound=TNetElement)
 Source: TypeAlias = Operand | float
@@ -75,7 +75,7 @@ class Assembly(Graph):
 
     def add_parameter(self, parameter: Parameter, key: str | None = None) -> Parameter:
         """Give a parameter its place in `weights` now, ahead of the element that will hold it."""
-        self.store.adopt({parameter: key or self.free_name("parameter")})
+        self.store.adopt(parameter, key or self.free_name("parameter"))
         self._edited()
         return parameter
 
@@ -187,9 +187,11 @@ class Assembly(Graph):
             if self._groups.get(each.name, each) is not each:
                 raise WiringError(f"the group name {each.name!r} is taken; choose another")
         if held := element._parameters:
-            for parameter in held.values():
-                if parameter.store is not self.store:
-                    self.store.adopt(default_keys(element, name))
+            keys = default_keys(element, name)
+            if len(keys) > 1:
+                self.store.require_room(keys)
+            for parameter in keys:
+                self.store.adopt(parameter, keys[parameter])
             self.store.hold(held.values())
         element._name, element._wiring, element.group = name, self, group
         for each in path:
@@ -197,8 +199,8 @@ class Assembly(Graph):
             if each.of:
                 self._duals[each.name] = each
         self._elements[name], self._sources[name], self._consumers[name] = element, {}, {}
-        if type(element) in self._ends:
-            self._ends[type(element)][name] = element
+        if kind := kind_of_end(element.__class__):
+            self._ends[kind][name] = element
         for journal in self._journals:
             journal.append(name)
         self._edited()
@@ -216,17 +218,17 @@ class Assembly(Graph):
                 self._groups.pop(group.name, None)
                 self._duals.pop(group.name, None)
         del self._elements[name]
-        self._ends.get(type(element), {}).pop(name, None)
+        self._ends.get(kind_of_end(element.__class__), {}).pop(name, None)
         self._extensible.discard(name)
         element._wiring = element.group = None
         self._edited()
 
     def _link(self, sources: Iterable[TNetElement], element: TNetElement) -> None:
-        name, arc = element.name, self._arcs_made
+        name, arc = element._name, self._arcs_made
         arcs = self._sources[name]
         for source in sources:
             arc += 1
-            tail = arcs[arc] = source.name
+            tail = arcs[arc] = source._name
             self._consumers[tail][arc] = name
         self._arcs_made = arc
         self._edited()

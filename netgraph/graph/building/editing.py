@@ -10,7 +10,7 @@ from netgraph.elements.group import Group
 from netgraph.elements.links import Terminal
 from netgraph.graph.building.assembly import Assembly, ElementT, default_keys, require_source_count
 from netgraph.graph.paths import arrows, feeding, instant_path, reached
-from netgraph.graph.wiring import WiringError
+from netgraph.graph.wiring import WiringError, kind_of_end
 
 
 class EditableGraph(Assembly):
@@ -201,7 +201,7 @@ class EditableGraph(Assembly):
         name = name or self.free_name(type(new).__name__.lower())
         if name != old.name and name in self:
             raise WiringError(f"the name {name!r} is taken; give {new!r} another")
-        self.store.newcomers(default_keys(new, name), leaving=old.parameters.values())
+        self.store.require_room(default_keys(new, name), leaving=old.parameters.values())
         # Rows of data list inputs and outputs in the order of this table, so a place in it is kept.
         names = [name if e is old else e.name for e in self] if isinstance(new, Terminal) else []
         group, sources, arcs = old.group, old.Prev, dict(self._consumers[old.name])
@@ -218,7 +218,7 @@ class EditableGraph(Assembly):
         self._link([new if source is old else source for source in sources], new)
         for moved in names:
             element = self._elements[moved] = self._elements.pop(moved)
-            if ends := self._ends.get(type(element)):
+            if ends := self._ends.get(kind_of_end(element.__class__)):
                 ends[moved] = ends.pop(moved)
         self._edited()
 

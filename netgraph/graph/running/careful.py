@@ -40,10 +40,9 @@ class Careful:
                 f"BAction of {element!r} must return a tuple of {len(values)} dual "
                 f"signal(s), one for each source and parameter, not {sent!r}"
             )
-        if self._guarded:
-            sent = [np.where(dual == 0, 0.0, signal) for signal in sent]
-        element._sent = sent
-        return sent
+        duals = [np.where(dual == 0, 0.0, signal) for signal in sent] if self._guarded else sent
+        element._sent = duals
+        return duals
 
 
 def act(element: TNetElement, action: str, values: Sequence[Signal]) -> Any:

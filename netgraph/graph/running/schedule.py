@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from netgraph.elements import Signal, TNetElement
@@ -11,8 +11,6 @@ from netgraph.graph.dual import meet, reverse
 from netgraph.graph.paths import ordered
 from netgraph.graph.walk import Pick, Step, StepBack
 from netgraph.graph.wiring import Graph, WiringError
-
-_slot = attrgetter("slot")
 
 
 class WayBack(NamedTuple):
@@ -53,13 +51,12 @@ class Route:
         self.next_state = [place[delay.Prev[0]] for delay in net.delays]
 
         outside = {e: [at] for at, e in enumerate((*net.inputs, *net.delays), self.first_input)}
-        self._reads = [
-            (
-                *(outside.get(element) or map(place.__getitem__, wiring[element])),
-                *map(_slot, element._parameters.values()),
-            )
-            for element in self.order
-        ]
+        self._reads: list[tuple[int, ...]] = []
+        for element in self.order:
+            places = outside.get(element) or [place[source] for source in wiring[element]]
+            for parameter in element._parameters.values():
+                places.append(parameter.slot)
+            self._reads.append(tuple(places))
         self.steps: list[Step] = [
             *zip(self.order, map(picker, self._reads), place.values(), strict=True)
         ]
