@@ -83,6 +83,7 @@ from .graph.diagnosis import NotFiniteError as NotFiniteError
 from .graph.running.careful import ActionError as ActionError
 from .learning.batch import fit as fit
 from .learning.blas import one_blas_thread as one_blas_thread
+from .learning.gram import gram_matrix as gram_matrix
 from .learning.history import DivergenceError as DivergenceError, History as History
 from .learning.online.learner import OnlineLearner as OnlineLearner
 from .learning.residuals import (

@@ -11,7 +11,6 @@ from typing import Any, Literal, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import BaseEstimator, RegressorMixin
-from sklearn.metrics import r2_score
 from sklearn.utils.validation import check_is_fitted, check_X_y, validate_data
 
 import netgraph as ng
@@ -167,6 +166,8 @@ class NetworkRegressor(RegressorMixin, BaseEstimator, ABC):  # type: ignore[misc
 
     def score(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """Return R², with the targets matched by name, over the rows that have them."""
+        from sklearn.metrics import r2_score
+
         predictions = self.predict(X)
         outputs, rows = self.network_.outputs, np.arange(len(predictions))
         kept, Y = ng.as_examples(rows, y, 1, outputs, whole_rows=True)

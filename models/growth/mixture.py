@@ -224,12 +224,13 @@ class Bench:
             errors += net.predict(X, check=False)
         return errors
 
-    def jacobian(self, model: Mixture, rows: Rows) -> Floats:
-        """Return the derivatives by the weights, with a line for each row and output."""
-        J = np.empty((*rows.Y.shape, len(model.weights)))
+    def jacobian(self, model: Mixture, rows: Rows, scales: Floats) -> Floats:
+        """Return the derivatives of the scaled errors, with a line for each row and output."""
+        J = np.empty((rows.Y.size, len(model.weights)), order="F")  # Each part is in one piece.
         for net, X, span in self._parts(model, rows):
-            J[:, :, span] = net.jacobian(X, check=False)
-        return J.reshape(rows.Y.size, -1)
+            J[:, span] = net.jacobian(X, check=False).reshape(len(J), -1)
+            J[:, span] *= scales.reshape(-1, 1)
+        return J
 
     def _parts(self, model: Mixture, rows: Rows) -> Iterator[tuple[ng.Network, Floats, slice]]:
         for kind, span in zip((None, *model.kinds), model.spans, strict=True):

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import numpy as np
-from scipy.linalg import blas, lapack
+from scipy.linalg import lapack
+
+import netgraph as ng
 
 from ..topologies.pieces import Floats
 from .mixture import Bench, Mixture, Rows
 from .prior import Prior
 
 _LEAST_NOISE = 1e-16
+_JITTERS = (10.0 ** np.arange(-15, 3)).tolist()  # Rounding can leave a matrix a little indefinite.
 _TRIES = 8  # Ever shorter steps, before giving up.
 _STEPS_PER_PRIOR, _USUAL_STEPS, _MOST_STEPS = 5, 10, 40
 _POLISHING_STEPS = 5  # Each reads the whole of a long table.
@@ -143,12 +146,11 @@ class Fit:
 
     def _move_to(self, model: Mixture, errors: Floats) -> None:
         self.model, self.errors = model, errors
-        self.J = self.bench.jacobian(model, self.rows)
-        self.J *= self.scales.reshape(-1, 1)
-        self._curvature = blas.dsyrk(1.0, self.J.T, lower=True)
+        self.J = self.bench.jacobian(model, self.rows, self.scales)
+        self._curvature = ng.gram_matrix(self.J)
         if not np.isfinite(self._curvature.diagonal()).all():  # As at the foot of a square root.
             self.J[~(abs(self.J) < 1e100)] = 0
-            self._curvature = blas.dsyrk(1.0, self.J.T, lower=True)
+            self._curvature = ng.gram_matrix(self.J)
 
     def _signals(self, model: Mixture) -> Floats:
         """Return what the output sums weigh: each input, 1, and each neuron's signal."""
@@ -189,8 +191,8 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
         curvature, gradient = np.zeros((count, count)), decay * (model.weights - centre)
         for block in rows.blocks(count):
             scales = (block.roots * balance).ravel()
-            J = bench.jacobian(model, block) * scales[:, None]
-            curvature += J.T @ J
+            J = bench.jacobian(model, block, scales)
+            curvature += ng.gram_matrix(J)
             gradient += (bench.errors(model, block).ravel() * scales) @ J
         for damping in (0, *100.0 ** np.arange(2 - _TRIES, 1)):
             weights, extra = model.weights.copy(), decay + damping * curvature.diagonal()
@@ -204,17 +206,17 @@ def polish(model: Mixture, decay: Floats, centre: Floats, balance: Floats, rows:
 
 
 def _solve(curvature: Floats, extra: Floats, right: Floats) -> Floats:
-    """Solve (curvature + diag(extra)) x = right. Only the lower triangle is read."""
+    """Solve (curvature + diag(extra)) x = right."""
     solution: Floats = lapack.dpotrs(_cholesky(curvature, extra), right, lower=True)[0]
     return solution
 
 
 def _cholesky(curvature: Floats, extra: Floats) -> Floats:
     factor: Floats
-    for jitter in 10.0 ** np.arange(-15, 3):  # Rounding can leave the matrix a little indefinite.
-        matrix = curvature.copy(order="F")
-        np.fill_diagonal(matrix, curvature.diagonal() * (1 + jitter) + extra)
-        factor, failed = lapack.dpotrf(matrix, lower=True, overwrite_a=True)
+    for jitter in _JITTERS:
+        matrix = curvature.copy()
+        matrix.flat[:: len(matrix) + 1] = curvature.diagonal() * (1 + jitter) + extra
+        factor, failed = lapack.dpotrf(matrix.T, lower=True, overwrite_a=True)
         if not failed:
             break
     return factor

@@ -43,12 +43,16 @@ class _Member:
     state: Floats
 
     def put_on(self) -> None:
-        self.learner.network.weights = self.weights
+        net = self.learner.network
+        net.store.values[net.weight_slots] = self.weights  # Checking them would outlast a step.
         if len(self.state):
-            self.learner.network.state = self.state
+            net.state = self.state
 
     def take_off(self) -> None:
-        self.weights, self.state = self.learner.network.weights, self.learner.network.state
+        net = self.learner.network
+        self.weights = net.store.values[net.weight_slots]
+        if len(self.state) or net.delays:
+            self.state = net.state
 
 
 @final
@@ -97,7 +101,7 @@ class FromFit(Ensemble):
 
     def is_stale(self) -> bool:
         is_alone = len(self._members) == 1  # Then it follows any change by itself.
-        return not (is_alone or np.array_equal(self.network.weights, self._leader.weights))
+        return not (is_alone or self.network.weights.tobytes() == self._leader.weights.tobytes())
 
     @classmethod
     def rebuilt(cls, leader: ng.OnlineLearner, state: dict[str, Any]) -> Self:
@@ -126,7 +130,7 @@ class FromFit(Ensemble):
         self._follow_delays()
         prediction = learn_admitted(self.learner, x, y)  # First: if it fails, nobody has learned.
         self._leader.take_off()
-        predictions = np.tile(prediction, (len(self._members), 1))
+        predictions = prediction[None].repeat(len(self._members), 0)
         try:
             for place, member in enumerate(self._members):
                 if member is not self._leader:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent import futures
 from contextlib import suppress
 from typing import Any
@@ -51,6 +51,20 @@ def share_out(work: Callable[[Any, bool], object], shares: int, is_large: bool) 
             if not helper.cancel():
                 helper.result()
     return functools.reduce(int.__or__, board.tolist()[_FLAGS:], 0)
+
+
+def map_shares(work: Callable[[Any], Any], shares: Sequence[Any]) -> list[Any]:
+    """Return `work` of each share. The caller begins with the first, and helpers with the last."""
+    helpers = {}
+    with suppress(RuntimeError):
+        for number in reversed(range(1, len(shares)) if THREADS > 1 else ()):
+            helpers[number] = _pool().submit(work, shares[number])
+    return [
+        work(share)
+        if number not in helpers or helpers[number].cancel()
+        else helpers[number].result()
+        for number, share in enumerate(shares)
+    ]
 
 
 @inner

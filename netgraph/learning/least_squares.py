@@ -14,6 +14,7 @@ from netgraph.learning.objective import Objective
 from netgraph.learning.residuals import at_targets, free_steps, nonzero, with_decay
 
 FEW_WEIGHTS = 20  # A formula, which is worth more effort than a large network.
+_SMALL_JACOBIAN = 4_000  # Numbers. Up to this, to condense it costs more than it saves.
 _WHOLE_JACOBIAN = 200_000  # Numbers. Past this, JᵀJ is summed by blocks.
 _TOLERANCE = 1e-15  # Looser ones miss the sixth digit on several of NIST's problems.
 _FIRST_STEP = 1e-3  # Off a bound, as a share of the way that the weight seems to have to go.
@@ -57,7 +58,8 @@ def _solve(objective: Objective, monitor: Monitor, start: Floats, scale: Any) ->
 
     net, examples, root = objective.net, objective.examples, np.sqrt(objective.decay)
     Y = np.asarray(examples.Y)
-    condensed = Y.size * len(start) > _WHOLE_JACOBIAN and Y.size > len(start)
+    # SciPy decomposes J at every step. A small J that gives the same steps is far cheaper.
+    condensed = Y.size > len(start) and Y.size * len(start) > _SMALL_JACOBIAN
     errors = weights = np.empty(0)
     unit: Any = 1.0
     low, high = objective.bounds or (-np.inf, np.inf)
@@ -75,7 +77,7 @@ def _solve(objective: Objective, monitor: Monitor, start: Floats, scale: Any) ->
         errors = at_targets(net.predict(examples, check=False) - Y, examples)
         if root:
             errors = np.concatenate([errors, root * weights])
-        return np.pad([np.linalg.norm(errors)], (0, len(start))) if condensed else errors
+        return np.append(np.linalg.norm(errors), np.zeros(len(start))) if condensed else errors
 
     def jacobian(_: Floats) -> Floats:
         # SciPy asks for a Jacobian just after each step that it accepts.
@@ -84,11 +86,12 @@ def _solve(objective: Objective, monitor: Monitor, start: Floats, scale: Any) ->
             monitor.record(weights, loss)
         if loss == 0:
             raise Stop("converged")
-        if condensed:
+        if condensed and Y.size * len(start) > _WHOLE_JACOBIAN:
             J = _condense(objective)
         else:
             J = at_targets(net.jacobian(examples, check=False), examples)
             J = np.vstack([J, root * np.eye(len(start))]) if root else J
+            J = _rotate(errors, J) if condensed else J
         if not np.isfinite(J).all():
             if monitor.history.iterations:  # The fit has run up against the end of the floats.
                 raise Stop("stalled")
@@ -118,8 +121,19 @@ def _off_bounds(objective: Objective, weights: Floats) -> Floats:
     return moved if objective.at(moved) else weights
 
 
-def _condense(objective: Objective) -> Floats:
+def _rotate(errors: Floats, J: Floats) -> Floats:
     """Return a small J that, with the errors (‖e‖, 0, …, 0), has the same JᵀJ and Jᵀe."""
+    from scipy.linalg import lapack
+
+    width = J.shape[1] + 1
+    both = np.zeros((max(len(J), width), width), order="F")  # Masks may leave few rows.
+    both[: len(J), 0], both[: len(J), 1:] = errors, J
+    triangle = np.triu(lapack.dgeqrf(both, overwrite_a=True)[0][:width])
+    return np.asarray(triangle[:, 1:] * np.sign(triangle[0, 0]))
+
+
+def _condense(objective: Objective) -> Floats:
+    """Return the same without holding J, at the price of the digits that JᵀJ loses."""
     curvature, gradient, loss = with_decay(objective)
     if not np.isfinite(curvature).all():
         return curvature

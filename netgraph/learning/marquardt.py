@@ -12,7 +12,7 @@ import numpy as np
 from netgraph.arrays import Floats
 from netgraph.learning.history import Monitor
 from netgraph.learning.objective import Objective
-from netgraph.learning.residuals import with_decay
+from netgraph.learning.residuals import curvature_of, with_decay
 
 # Transtrum and Sethna's settings.
 _PROBE = 0.1  # The share of a step over which the valley's bend is measured.
@@ -25,11 +25,13 @@ def descend_valley(objective: Objective, monitor: Monitor) -> None:
     """Step from the network's weights until no step lowers H."""
     from scipy.linalg import lapack
 
-    weights = objective.net.weights.copy()
+    net, weights = objective.net, objective.net.weights.copy()
     curvature, gradient, loss = with_decay(objective)
     damping = curvature.diagonal().max()  # Bold first steps throw weights onto plateaus.
     while 0 < damping < np.inf:
-        factor, failed = lapack.dpotrf(curvature + damping * np.eye(len(weights)))
+        damped = curvature.copy()
+        damped.flat[:: len(weights) + 1] += damping
+        factor, failed = lapack.dpotrf(damped.T, clean=False, overwrite_a=True)
         damping *= _AFTER_FAILURE
         if failed:
             continue
@@ -40,8 +42,10 @@ def descend_valley(objective: Objective, monitor: Monitor) -> None:
         if not np.linalg.norm(bend) <= _SHARPEST_BEND * np.linalg.norm(step):
             continue
         result = objective.at(trial := weights + step + bend / 2)
-        if result and result[0] < loss and np.isfinite((there := with_decay(objective))[0]).all():
-            weights, (curvature, gradient, loss) = trial, there
+        if not (result and result[0] < loss):
+            continue
+        if np.isfinite(there := curvature_of(net, objective.examples, objective.decay)).all():
+            weights, curvature, (loss, gradient) = trial, there, result
             damping *= _AFTER_SUCCESS / _AFTER_FAILURE
             monitor.record(weights, loss)
 
@@ -55,7 +59,8 @@ def _bend(objective: Objective, weights: Floats, step: Floats, curvature: Floats
     if not np.isfinite(probe := weights + _PROBE * step).all():
         return probe
     net.weights = probe
-    ahead = np.where(np.ma.getmaskarray(examples.Y), 0.0, net.predict(examples, check=False))
+    ahead = net.predict(examples, check=False)
+    ahead[np.ma.getmask(examples.Y)] = 0.0
     if not np.isfinite(ahead).all():
         return np.full(len(step), np.inf)
     net.weights = weights

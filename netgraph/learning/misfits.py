@@ -5,9 +5,9 @@ from __future__ import annotations
 from contextlib import suppress
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import stdtrit
-from scipy.stats import spearmanr
 
 from netgraph.arrays import Floats
 from netgraph.examples import Examples
@@ -41,12 +41,17 @@ def misfits(net: Network, X: Floats, y: Floats, sigma: Floats) -> tuple[list[int
         usual = max(np.quantile(sizes, 0.68), _ROUNDING * np.median(abs(y) / sigma))
         if sizes.max() <= usual:
             return [], False
-        if np.ptp(values) and spearmanr(values, sizes)[0] * count**0.5 > _CHANCE:
+        if _rank_correlation(values, sizes) * count**0.5 > _CHANCE:
             return [], True
         # A quantile of errors knows the noise about as well as a mean of half as many.
         is_gross = sizes > usual * max(_GROSS, -stdtrit(spare / 2, _FALSE_ALARM / count))
         return np.flatnonzero(is_gross).tolist() if is_gross.sum() <= most else [], False
     return [], False
+
+
+def _rank_correlation(a: Floats, b: Floats) -> float:
+    """Return Spearman's, or NaN. To load scipy.stats takes longer than to fit a formula."""
+    return float(pd.DataFrame({"a": a, "b": b}).corr("spearman").iloc[0, 1])
 
 
 def _sizes(net: Network, X: Floats, y: Floats, sigma: Floats, kept: NDArray[np.bool_]) -> Floats:

@@ -31,21 +31,20 @@ class Objective:
         return bounds if np.isfinite(bounds).any() else None
 
     def at(self, weights: Floats, batch: Examples | None = None) -> tuple[float, Floats] | None:
-        """Give the network these weights. Return H and its gradient, or None unless all is finite.
-
-        A batch bears its share of the decay, so that the batches add up to H.
-        """
+        """Give the network these weights. Return H and its gradient, or None if not finite."""
         if not np.isfinite(weights).all():
             return None
-        self.net.weights, batch = weights, self.examples if batch is None else batch
+        self.net.weights = weights
+        value, gradient = self.measured(self.examples if batch is None else batch)
+        return (value, gradient) if math.isfinite(value) and np.isfinite(gradient).all() else None
+
+    def measured(self, batch: Examples) -> tuple[float, Floats]:
+        """Return H and its gradient. A batch bears its share of the decay, so they add up to H."""
         value, gradient = self.net.gradient(batch, loss=self.loss, check=False)
         if self.decay:
-            decay = self.decay * len(batch) / len(self.examples)
-            value, gradient = (
-                value + decay * float(weights @ weights) / 2,
-                gradient + decay * weights,
-            )
-        return (value, gradient) if math.isfinite(value) and np.isfinite(gradient).all() else None
+            decay, weights = self.decay * len(batch) / len(self.examples), self.net.weights
+            return value + decay * float(weights @ weights) / 2, gradient + decay * weights
+        return value, gradient
 
     def near(
         self, weights: Floats, batch: Examples | None = None

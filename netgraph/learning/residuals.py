@@ -11,6 +11,7 @@ import numpy as np
 from netgraph.arrays import Floats
 from netgraph.evaluation.many_rows import with_loss
 from netgraph.examples import Data, Examples
+from netgraph.learning.gram import gram_matrix
 from netgraph.learning.objective import Objective
 from netgraph.network import Network
 
@@ -34,21 +35,23 @@ def normal_equations(
     """
     examples, _ = with_loss(net, X, Y, "squared", sigma)
     loss, gradient = net.gradient(examples, check=False)
-    curvature = np.zeros((len(gradient), len(gradient)))
-    with np.errstate(all="ignore"):
-        for J in _jacobian_blocks(net, examples):
-            curvature += J.T @ J
-    return curvature, gradient, loss
+    return curvature_of(net, examples), gradient, loss
+
+
+@np.errstate(all="ignore")
+def curvature_of(net: Network, examples: Examples, decay: float = 0.0) -> Floats:
+    """Return JᵀJ at the network's weights, with the decay on its diagonal."""
+    curvature = np.diag(np.full(len(net.weight_slots), decay))
+    for J in _jacobian_blocks(net, examples):
+        curvature += gram_matrix(J)
+    return curvature
 
 
 def with_decay(objective: Objective) -> tuple[Floats, Floats, float]:
     """Return the normal equations of a fit, at the network's weights."""
-    curvature, gradient, loss = normal_equations(objective.net, objective.examples)
-    if decay := objective.decay:
-        weights = objective.net.weights
-        curvature[np.diag_indices(len(weights))] += decay
-        gradient, loss = gradient + decay * weights, loss + decay * float(weights @ weights) / 2
-    return curvature, gradient, loss
+    net, examples = objective.net, objective.examples
+    loss, gradient = objective.measured(examples)
+    return curvature_of(net, examples, objective.decay), gradient, loss
 
 
 def standard_errors(

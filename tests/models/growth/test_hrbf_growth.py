@@ -171,7 +171,7 @@ def test_the_jacobian_of_a_mixture_matches_differences(random):
     bench, move = Bench(2, 2), 1e-6 * random.normal(size=len(model.weights))
     ahead, behind = (bench.errors(model.at(model.weights + m), rows) for m in (move, -move))
     expected = (ahead - behind).ravel() / 2
-    np.testing.assert_allclose(bench.jacobian(model, rows) @ move, expected, atol=1e-13)
+    np.testing.assert_allclose(bench.jacobian(model, rows, np.ones(1)) @ move, expected, atol=1e-13)
 
 
 # The paper's rule
