@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from scipy.linalg import orth
 from scipy.spatial import KDTree
 from scipy.special import stdtrit
-from sklearn.preprocessing import PolynomialFeatures
 
 from ..families.bumps import Process
 from ..families.judge import misfit
@@ -234,6 +233,8 @@ def _off_the_surface(y: Floats, weights: Floats, X: Floats) -> tuple[int, float]
     is_design = all(_RUNS_A_LEVEL * len(np.unique(column)) <= count for column in X.T)
     if not is_design or not math.comb(X.shape[1], 2) < count <= _ROWS:
         return 0, math.inf
+    from sklearn.preprocessing import PolynomialFeatures
+
     basis = orth(PolynomialFeatures(2).fit_transform(X) * roots[:, None], EXACT)
     values = (y - y.mean()) * roots
     errors, rest = values - basis @ (basis.T @ values), 1 - np.sum(basis**2, axis=1)

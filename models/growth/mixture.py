@@ -196,6 +196,7 @@ class Bench:
 
     def __init__(self, inputs: int, outputs: int) -> None:
         self.inputs, self.outputs = inputs, outputs
+        self._ones = np.ones(outputs)
         self._networks: dict[Kind | None, ng.Network] = {}
 
     def network(self, kind: Kind | None, weights: Floats) -> ng.Network:
@@ -209,12 +210,12 @@ class Bench:
             bias = 0.0 if kind is None else None
             add_outputs(net, [net.neuron(sources, bias=bias) for _ in range(self.outputs)])
             self._networks[kind] = net
-        net.weights = weights
+        net.store.values[net.weight_slots] = weights  # Checking them would outlast a short table.
         return net
 
     def signal(self, kind: Kind, inner: Floats, rows: Rows) -> Floats:
         """Return a neuron's signal in each row."""
-        net = self.network(kind, np.concatenate([inner, np.ones(self.outputs)]))
+        net = self.network(kind, np.concatenate([inner, self._ones]))
         return net.predict(rows.seen_by(kind), check=False)[:, 0]
 
     def errors(self, model: Mixture, rows: Rows) -> Floats:
@@ -229,7 +230,7 @@ class Bench:
         J = np.empty((rows.Y.size, len(model.weights)), order="F")  # Each part is in one piece.
         for net, X, span in self._parts(model, rows):
             J[:, span] = net.jacobian(X, check=False).reshape(len(J), -1)
-            J[:, span] *= scales.reshape(-1, 1)
+        J *= scales.reshape(-1, 1)
         return J
 
     def _parts(self, model: Mixture, rows: Rows) -> Iterator[tuple[ng.Network, Floats, slice]]:

@@ -51,8 +51,9 @@ class Window:
     def usual_rows(self) -> Floats:
         """Return the rows that show the scale: those with no wild value and no outlier."""
         table = np.array(self.rows)
-        pairs = zip(table, self._are_suspect(table), strict=True)
-        table = table[[not self._is_wild(*pair) for pair in pairs]]
+        if abs(table).max() > _DWARFS:
+            pairs = zip(table, self._are_suspect(table), strict=True)
+            table = table[[not self._is_wild(*pair) for pair in pairs]]
         is_usual = ~np.any([_are_outliers(column) for column in table.T], axis=0)
         return np.asarray(table[is_usual] if is_usual.any() else table)
 

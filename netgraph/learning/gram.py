@@ -35,4 +35,4 @@ def gram_matrix(J: Floats) -> Floats:
         total, *others = map_shares(product, np.array_split(J, 2 ** (most.bit_length() - 1)))
     for other in others:
         total += other
-    return total
+    return np.asarray(total)

@@ -1,6 +1,7 @@
 """Read a table row by row, answering each line before the next arrives."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -34,6 +35,7 @@ from netgraph.tables.values import (
 )
 
 KEPT_LINES = 20  # at each end of those above the first row: the header is among them
+_BARE = re.compile(r"[-+.0-9eE]+")
 
 
 class Row(NamedTuple):
@@ -204,6 +206,8 @@ class RowReader:
                 self._other_units = f"It is in other units, which line {line.number} gave."
         if self._other_units:
             raise TableError(self._other_units)
+        if (bare := self._bare_numbers(cells)) is not None:
+            return Row(line.number, bare, None, cells)
         missing = self._options.missing
         self._mark = self._mark or proven_mark(cells)
         mark = self._mark or assumed_mark(cells, layout.delimiter)
@@ -232,6 +236,19 @@ class RowReader:
                 if unit:
                     self.table.attrs["units"][self.table.columns[i]] = unit.replace(CLOCK, "s")
         return Row(line.number, values, None, cells)
+
+    def _bare_numbers(self, cells: list[str]) -> list[float] | None:
+        """Read the usual row quickly: only numbers, in columns that are known to have no unit."""
+        text = "".join(cells)
+        if (
+            [*self._units.values()] == [""] * len(cells)
+            and _BARE.fullmatch(text)
+            and (self._mark == "." or "." not in text)
+        ):
+            with suppress(ValueError):
+                marks = stand_ins(self._options.missing, self._mark or ".")
+                return [math.nan if value in marks else value for value in map(float, cells)]
+        return None
 
     def _column(self, i: int, cell: str, value: float, layout: Layout) -> Column:
         if any(layout.names) and not layout.names[i] and not cell:

@@ -23,24 +23,24 @@ def clear_places(
     places: dict[KeyT, Point] = {}
     for key, size in sizes.items():
         own, half = samples[key], np.array(size) / 2
-        others = [points for other, points in samples.items() if other != key]
-        to_labels = np.minimum(_gaps(own, own[[0, -1]], half), _CLEAR)  # The nodes count too.
-        for other, place in places.items():
-            gaps = _gaps(own, np.array([place]), half + np.array(sizes[other]) / 2)
-            to_labels = np.minimum(to_labels, gaps)
-        to_curves = (
-            np.minimum(_gaps(own, np.vstack(others), half), _CLEAR) if others else 0 * to_labels
-        )
-        off_middle = abs(np.arange(len(own)) - len(own) // 2)
-        x, y = own[np.lexsort((off_middle, -to_curves, -to_labels))[0]]
+        to_labels = _gaps(own, own[[0, -1]], half)  # The nodes count too.
+        if places:
+            reach = half + np.array([sizes[other] for other in places]) / 2
+            to_labels = np.minimum(to_labels, _gaps(own, np.array([*places.values()]), reach))
+        best = np.flatnonzero(to_labels == to_labels.max())
+        tried = own[best[abs(best - len(own) // 2).argsort(kind="stable")]]
+        others = np.vstack([own[:0], *(points for k, points in samples.items() if k != key)])
+        low, high = tried.min(axis=0) - half - _CLEAR, tried.max(axis=0) + half + _CLEAR
+        near = others[((low < others) & (others < high)).all(axis=1)]
+        x, y = tried[_gaps(tried, near, half).argmax()]
         places[key] = float(x), float(y)
     return places
 
 
 def _gaps(centres: Floats, points: Floats, half: Floats) -> Floats:
     """Return how far the nearest of the points lies outside a box about each centre."""
-    across, down = (abs(centres[:, k, None] - points[:, k]) - half[k] for k in (0, 1))
-    gaps: Floats = np.maximum(across, down).min(axis=1).round(1)
+    across, down = (abs(centres[:, k, None] - points[:, k]) - half[..., k] for k in (0, 1))
+    gaps: Floats = np.maximum(across, down).min(axis=1, initial=_CLEAR).round(1)
     return gaps
 
 

@@ -118,7 +118,7 @@ class _Plan:
     def _assign_columns(self) -> int:
         cells = self.box.children
         arcs = [(tail, head) for _, tail, head in self.legs if tail and head]
-        graph = without_loops(cells, arcs, {cell for cell in cells if cell.delay})
+        heads = without_loops(cells, arcs, {cell for cell in cells if cell.delay})
         spans: dict[tuple[Cell, Cell], int] = {}
         least: dict[Cell, int] = {}
         for wire, tail, head in self.legs:
@@ -126,12 +126,12 @@ class _Plan:
                 least[head] = 1
                 if tail and self.fan_out[wire.signal] > 1:
                     spans[tail, head] = 2  # It has to branch before it can slant.
-        columns = earliest_columns(graph, spans, least)
+        columns = earliest_columns(heads, spans, least)
         count = max(columns.values(), default=-1) + 1
         leaving = {tail for _, tail, head in self.legs if head is None}
         sent = Counter(leg.tail for leg in self.legs)
         for cell in reversed(columns):
-            limits = [head.column - spans.get((cell, head), 1) for head in graph.succ[cell]]
+            limits = [head.column - spans.get((cell, head), 1) for head in heads[cell]]
             if cell.last or cell in leaving:
                 limits.append(count - 1)
             # A bus is one lane however many it feeds. Lone wires are fewest on the busier side.
