@@ -13,7 +13,7 @@ import numpy as np
 from netgraph.examples import Data, Examples
 from netgraph.graph.losses import Loss, LossFunction
 from netgraph.learning import descent
-from netgraph.learning.formula_fit import fit_formula, is_formula
+from netgraph.learning.formula.formula_fit import fit_formula, is_formula
 from netgraph.learning.history import History, Monitor
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.learning.objective import Objective

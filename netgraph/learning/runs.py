@@ -9,7 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from netgraph.graph.diagnosis import NotFiniteError
-from netgraph.learning.formula_fit import find_finite_start
+from netgraph.learning.formula.formula_fit import find_finite_start
 from netgraph.learning.history import DivergenceError, History, Monitor, Stop
 from netgraph.learning.objective import Objective
 

@@ -10,7 +10,7 @@ import pytest
 from scipy.optimize import curve_fit
 
 import netgraph as ng
-from netgraph.learning.misfits import misfits
+from netgraph.learning.formula.misfits import misfits
 
 ARRHENIUS = "--formula", "A*exp(-E/(8.314*T))"
 

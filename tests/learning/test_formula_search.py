@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import netgraph as ng
-from netgraph.learning import better_start
+from netgraph.learning.formula import better_start
 from netgraph_models import build_perceptron
 
 PEAK = "a*exp(-(x - m)**2/(2*s**2)) + c", {"a": 80, "m": 647, "s": 4, "c": 12}, 600, 700

@@ -18,8 +18,8 @@ from netgraph.builders.syntax import FormulaError, Syntax
 from netgraph.cli.fit.trainers import Trainer
 from netgraph.elements.parameter import Bounds
 from netgraph.examples import Examples
-from netgraph.learning.misfits import misfits
-from netgraph.learning.soundness import Sample
+from netgraph.learning.formula.misfits import misfits
+from netgraph.learning.formula.soundness import Sample
 from netgraph.tables.columns import choose_columns
 from netgraph.tables.model_columns import Columns
 

@@ -7,12 +7,12 @@ import math
 import numpy as np
 
 from netgraph.arrays import Floats
-from netgraph.learning import better_start
-from netgraph.learning.candidates import Candidates
+from netgraph.learning.formula import better_start
+from netgraph.learning.formula.candidates import Candidates
+from netgraph.learning.formula.soundness import Sample, is_degenerate
 from netgraph.learning.history import Monitor, Stop
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.learning.objective import Objective
-from netgraph.learning.soundness import Sample, is_degenerate
 from netgraph.network import Network
 
 _SLOW = 20, 100  # Iterations, on long and short tables. A good start needs about ten.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 
 from netgraph.arrays import Floats
-from netgraph.learning.candidates import Candidates
-from netgraph.learning.soundness import Sample
+from netgraph.learning.formula.candidates import Candidates
+from netgraph.learning.formula.soundness import Sample
 
 _DRAWS = 1_000  # In each round.
 _REFINED, _STEPS = 24, 16  # The best draws of a round, and the steps that each is given.

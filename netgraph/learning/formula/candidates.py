@@ -12,8 +12,8 @@ import numpy as np
 
 from netgraph.arrays import Floats
 from netgraph.graph.running.passes import SILENT
+from netgraph.learning.formula.soundness import Sample
 from netgraph.learning.residuals import nonzero
-from netgraph.learning.soundness import Sample
 from netgraph.network import Network
 from netgraph.tape.primitives import Op
 from netgraph.trace import Trace
