@@ -136,8 +136,8 @@ class Loss:
         number = {stand_in.serial: at for at, stand_in in enumerate(self._inputs)}
 
         def read(term: Any, first: int) -> set[int]:
-            places = {number.get(part.serial, -1) - first for part in parts([term])}
-            return places & set(range(self.count))
+            places = (number.get(part.serial, -1) - first for part in parts([term]))
+            return {place for place in places if 0 <= place < self.count}
 
         terms: Any = _terms(self._error) if self._is_separable else [self._error]
         reads = [(read(term, 0), read(term, self.count)) for term in terms]
