@@ -67,7 +67,14 @@ def named_table(columns: Mapping[int, Column], layout: Layout, notes: list[str])
 def filled(column: pd.Series, missing: Collection[str] = ()) -> pd.Series:
     """Return a column with NaN for each mark of a missing value, which text keeps as typed."""
     marks = {*_NO_LABEL, *missing}
-    return column.mask(column.isin([c for c in column.unique() if str(c).lower() in marks]))
+    cells = column.unique()
+    # An accent may be one character or two, which look the same.
+    respelled = {
+        c: n for c in cells if isinstance(c, str) and (n := unicodedata.normalize("NFC", c)) != c
+    }
+    return column.replace(respelled).mask(
+        column.isin([c for c in cells if str(c).lower() in marks])
+    )
 
 
 def _is_numeric(column: pd.Series) -> bool:

@@ -1,6 +1,7 @@
 """What a column holds: numbers in one unit, durations, dates, labels or free text."""
 
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -58,7 +59,10 @@ def read_column(
             note = f"{title} is text: write {quoted(filled[0])} as h:mm:ss to make it a duration."
         elif summary := min(filter(is_summary, filled), default=""):
             note = f"Rows labelled {quoted(summary)} stand among the others, and are read."
-        return text_column(cells, filled, codes)._replace(note=note)
+        column = text_column(cells, filled, codes)
+        if column.kind == "label" and (twins := _twins(column.values.dropna().unique())):
+            note = f"{title} has both {twins}, which count as two labels."
+        return column._replace(note=note)
     if len(filled) < len(examples):
         cells = ["" if cell.lower() in missing else cell for cell in cells]
     values = pd.Series(np.array(floats(cells, unit, mark))[codes])
@@ -69,6 +73,16 @@ def read_column(
     if values.diff().min() < -12 * 3600 and values.max() < 24 * 3600:
         note += " If it is a clock, it starts again from 0 at midnight."
     return Column(values, "duration", "s", note)
+
+
+def _twins(labels: Iterable[str]) -> str:
+    """Name two labels that differ only in case, width or a full stop, as a slip of typing does."""
+    seen: dict[str, str] = {}
+    for label in (unicodedata.normalize("NFC", label) for label in labels):
+        first = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().strip("."), label)
+        if first != label:
+            return f"{quoted(first)} and {quoted(label)}"
+    return ""
 
 
 def _bare(cell: str) -> str:

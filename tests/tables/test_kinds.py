@@ -6,6 +6,7 @@ import pytest
 from netgraph import TableError, read_table
 from netgraph.tables.columns import DefaultsNote, complete_rows
 from netgraph.tables.dates import timestamps
+from netgraph.tables.meanings import Meaning
 from netgraph.tables.row_reader import RowReader
 
 
@@ -210,3 +211,14 @@ def test_an_overload_is_no_measurement(read):
     with pytest.raises(TableError, match=r"--missing=9.9e\+37"):
         complete_rows(read(text), ["y"])
     assert complete_rows(read(text, missing=["9.9e+37"]), ["y"]).tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize("slip", ["ALU", "alu.", "ａｌｕ"])
+def test_labels_that_are_nearly_alike_get_a_note(read, slip):
+    [note] = read(beside_numbers(["alu", "steel"] * 3 + [slip])).attrs["notes"]
+    assert f"'alu' and {slip!r}" in note
+
+
+def test_an_accent_is_one_label_however_it_is_encoded(read):
+    table = read(beside_numbers(["caf\xe9", "cafe\u0301", "tea", "tea"] * 2))
+    assert Meaning.learned(table, "v").labels == ["caf\xe9", "tea"]
