@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -203,12 +204,9 @@ class Bench:
         """Return one neuron with its outer synapses, or for None the linear part."""
         net = self._networks.get(kind)
         if net is None:
-            net = ng.Network()
-            sources: Signals = add_inputs(net, self.inputs)
-            if kind is not None:
-                sources = [kind.add(net, sources, np.ones(len(kind.roles(self.inputs))), "h")]
-            bias = 0.0 if kind is None else None
-            add_outputs(net, [net.neuron(sources, bias=bias) for _ in range(self.outputs)])
+            net = _lasting_part(kind, self.inputs, self.outputs, threading.get_ident())
+            if not all(element.is_built_in() for element in net):  # Its defaults may have changed.
+                net = _part(kind, self.inputs, self.outputs)
             self._networks[kind] = net
         net.store.values[net.weight_slots] = weights  # Checking them would outlast a short table.
         return net
@@ -236,3 +234,19 @@ class Bench:
     def _parts(self, model: Mixture, rows: Rows) -> Iterator[tuple[ng.Network, Floats, slice]]:
         for kind, span in zip((None, *model.kinds), model.spans, strict=True):
             yield self.network(kind, model.weights[span]), rows.seen_by(kind), span
+
+
+def _part(kind: Kind | None, inputs: int, outputs: int) -> ng.Network:
+    net = ng.Network()
+    sources: Signals = add_inputs(net, inputs)
+    if kind is not None:
+        sources = [kind.add(net, sources, np.ones(len(kind.roles(inputs))), "h")]
+    bias = 0.0 if kind is None else None
+    add_outputs(net, [net.neuron(sources, bias=bias) for _ in range(outputs)])
+    return net
+
+
+@lru_cache(16)
+def _lasting_part(kind: Kind | None, inputs: int, outputs: int, thread: int) -> ng.Network:
+    """Spare later runs and folds the tracing. Threads set the weights, so each has its own."""
+    return _part(kind, inputs, outputs)
