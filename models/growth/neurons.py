@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -38,7 +38,7 @@ def weighted_sum(
     )
 
 
-class Kind(Protocol):
+class Kind(Hashable, Protocol):
     """A kind of neuron: what its inner weights do, and how it is wired."""
 
     @property
