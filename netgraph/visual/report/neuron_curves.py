@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import copy
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ from netgraph.elements import TNetElement
 from netgraph.network import Network
 
 _MOST_NEURONS, _ROWS, _POINTS = 120, 200, 101
+_NUDGE = 1e-3  # Of an input's spread. Exact slopes would take a dual walk for each neuron.
 
 
 class Curve(NamedTuple):
@@ -29,19 +30,18 @@ def curves(net: Network, X: Floats, inputs: list[str], hidden: list[TNetElement]
     shown = hidden[:_MOST_NEURONS]
     if not shown or not inputs or net.delays:
         return []
-    probe = copy.deepcopy(net)
-    for converter in shown:
-        probe.output(probe.free_name("probe"), probe[converter.name])
     rows = X[np.linspace(0, len(X) - 1, min(len(X), _ROWS)).astype(int)]
     low, high = X.min(axis=0), X.max(axis=0)
-    slopes = probe.jacobian(rows, "inputs", check=False)[:, -len(shown) :]
-    effects = np.nan_to_num(abs(slopes) * X.std(axis=0))
+    signals = partial(net.predict, at=shown, check=False)
+    nudged = np.dstack([signals(rows + nudge) for nudge in np.diag(_NUDGE * X.std(axis=0))])
+    with np.errstate(all="ignore"):
+        effects = np.nan_to_num(abs(nudged - signals(rows)[:, :, None]))
     found = []
     for k, converter in enumerate(shown):
         column = effects[:, k].sum(axis=0).argmax()
         line = np.tile(rows[effects[:, k, column].argmax()], (_POINTS, 1))
         line[:, column] = np.linspace(low[column], high[column], _POINTS)
-        signal = probe.predict(line, check=False)[:, k - len(shown)]
+        signal = signals(line)[:, k]
         if len(places := np.flatnonzero(np.isfinite(signal))):
             least, most = signal[places].min(), signal[places].max()
             depths = 50 - 50 * (signal - least) / (most - least or 1)
