@@ -102,7 +102,10 @@ def run(
                 f"The model has no value for {lacking:,} of the unseen rows; the error is that on "
                 "the others."
             )
-        networks = {s.neurons: described(estimator.network_of_size(s.neurons)) for s in sizes}
+        networks = {
+            s.neurons: net if s.chosen else described(estimator.network_of_size(s.neurons))
+            for s in sizes
+        }
         folder.write_sizes(networks)
         # An estimator's own figures may be weighted, so these are measured as the others are.
         size_errors = [

@@ -218,3 +218,14 @@ def test_a_fast_ripple_is_not_taken_for_noise(seed, trend):
     y = (trend * np.exp(3 * x) + np.sin(90 * x)).ravel()
     model = HRBFRegressor().fit(x, y + random.normal(0, 0.05, len(y)))
     assert np.std(model.predict(x) - y) < 0.05
+
+
+def test_a_users_function_is_made_afresh_for_each_fit():
+    class Shifted(ng.Gaussian):
+        def __init__(self):
+            super().__init__(ng.Parameter(centre, frozen=True), ng.Parameter(1, frozen=True))
+
+    rows = Rows.of(np.zeros((1, 1)), np.zeros((1, 1)))
+    for centre in (0.0, 1.0):
+        signal = Bench(1, 1).signal(Ridge(Shifted), np.array([1.0, centre]), rows)
+        np.testing.assert_allclose(signal, 1)
