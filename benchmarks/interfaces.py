@@ -25,7 +25,7 @@ table = pandas.read_csv("small.csv")
 nn.MLPRegressor(random_state=0).fit(table.iloc[:, :-1], table.iloc[:, -1])
 """
 EVERY_KERNEL = """
-import netgraph as ng, netgraph.evaluation.through_time
+import netgraph as ng, netgraph.kernels.sequences.abreast, netgraph.learning.epochs
 ng.OnlineLearner(ng.from_formula("w*x", parameters={"w": 1})).learn_one([1], [1])
 """
 

@@ -44,7 +44,7 @@ def duration(value):
     unit, scale = next(
         (u, s) for u, s in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if value >= s or s < 1e-5
     )
-    return f"{value / scale:.3g} {unit}"
+    return f"{float(f'{value / scale:.3g}'):g} {unit}"
 
 
 def table(*header):
