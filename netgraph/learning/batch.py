@@ -14,7 +14,7 @@ from netgraph.examples import Data, Examples
 from netgraph.graph.losses import Loss, LossFunction
 from netgraph.learning import descent
 from netgraph.learning.formula.formula_fit import fit_formula, is_formula
-from netgraph.learning.history import History, Monitor
+from netgraph.learning.history import EditedError, History, Monitor
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.learning.objective import Objective
 from netgraph.learning.runs import Method, best_run
@@ -46,7 +46,8 @@ def fit(
 ) -> History:
     """Train a network in place, within its weights' bounds, and return the history.
 
-    After Ctrl-C or an error, the network holds the best weights found so far.
+    After Ctrl-C or an error, the network holds the best weights found so far; after a
+    `DivergenceError`, the last finite ones.
 
     Parameters
     ----------
@@ -90,7 +91,8 @@ def fit(
     seed : int
         For the batches' order and the restarts' weights.
     callback : callable, optional
-        Called with the history after each iteration. A true result stops the fit.
+        Called with the history after each iteration. A true result stops the fit. It may look at
+        the network, but not edit it.
 
     Examples
     --------
@@ -113,6 +115,9 @@ def fit(
     is_series = bool(net.delays) and examples.lengths is None
     if batch_size is None:
         batch_size = len(examples) if is_series else 32
+    for name, number in ("batch_size", batch_size), ("seed", seed):
+        if isinstance(number, Real) and (not isinstance(number, Integral) or number < 0):
+            raise ValueError(f"{name} must be a whole number, 0 or more, not {number!r}")
     if iterations < 0 or batch_size < 1 or not 0 < rate < math.inf:
         raise ValueError(f"{iterations=}, {batch_size=} and {rate=} must all be positive")
     if is_series and batch_size < len(examples):
@@ -123,9 +128,11 @@ def fit(
     in_batches = partial(descent.descend, rate=rate, batch_size=batch_size, seed=seed)
     as_formula = method == "least-squares" and not decay and not net.delays and is_formula(net)
 
+    watched = callback and _without_edits(callback, net)
+
     def new_monitor(restart: int) -> Monitor:
         history, start = History(method, restart=restart), net.weights
-        monitor = Monitor(history, iterations, target, callback, unseen, best=start, kept=start)
+        monitor = Monitor(history, iterations, target, watched, unseen, best=start, kept=start)
         monitor.may_search = search and as_formula and not restart and iterations > 0
         return monitor
 
@@ -134,6 +141,24 @@ def fit(
         "lbfgs": descent.lbfgs,
     }
     return best_run(objective, methods.get(method, in_batches), new_monitor, restarts, seed)
+
+
+def _without_edits(callback: Callable[[History], object], net: Network) -> Callable[..., object]:
+    """A method's memory, and a kernel's, is laid out for the weights and columns at the start."""
+
+    def layout() -> tuple[Any, ...]:
+        return net.inputs, net.outputs, net.weight_slots.tobytes()
+
+    def watched(history: History) -> object:
+        before, result = layout(), callback(history)
+        if layout() != before:
+            raise EditedError(
+                "the callback changed the network's inputs, outputs or set of weights; return True "
+                "to stop the fit, edit the network after that, and fit again"
+            )
+        return result
+
+    return watched
 
 
 def _objectives(

@@ -63,6 +63,10 @@ class DivergenceError(ValueError, ArithmeticError):
         self.step = step
 
 
+class EditedError(ValueError):
+    """A callback edited the network, so the fit's weights no longer suit it."""
+
+
 class Stop(Exception):
     """Carries the reason for stopping out through SciPy's solvers."""
 

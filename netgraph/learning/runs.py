@@ -10,7 +10,7 @@ import numpy as np
 
 from netgraph.graph.diagnosis import NotFiniteError
 from netgraph.learning.formula.formula_fit import find_finite_start
-from netgraph.learning.history import DivergenceError, History, Monitor, Stop
+from netgraph.learning.history import DivergenceError, EditedError, History, Monitor, Stop
 from netgraph.learning.objective import Objective
 
 Method: TypeAlias = Callable[[Objective, Monitor], None]
@@ -46,6 +46,9 @@ def best_run(
         if len(failures) == len(runs):
             raise failures[0]
         runs = [run for run in runs if run.history.reason]
+    except EditedError:
+        runs.clear()  # The network stays as the callback left it.
+        raise
     finally:
         if runs:
             best = min(runs, key=lambda run: run.score)

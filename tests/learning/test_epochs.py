@@ -35,3 +35,17 @@ def test_an_overflow_that_the_result_survives_does_not_stop_an_epoch():
     x = np.r_[-1000, np.linspace(-2, 2, 99)]
     ng.fit(net, x, (1 + np.tanh(x)) / 2, "adam", iterations=300, batch_size=10)
     assert net.weights == pytest.approx(2, abs=1e-3)
+
+
+@pytest.mark.parametrize("method", ["adam", "sgd", "lbfgs", "least-squares"])
+@pytest.mark.parametrize("edit", ["freeze", "remove", "input"])
+def test_a_callback_that_edits_the_network_is_refused(method, edit):
+    net = build_perceptron([3, 6, 2])
+    edits = {
+        "freeze": lambda: setattr(net.parameters[net.weight_names[0]], "frozen", True),
+        "remove": lambda: net.remove(net.inputs[0].Next[0].group),
+        "input": lambda: net.input("more"),
+    }
+    with pytest.raises(ValueError, match="the callback changed"):
+        ng.fit(net, *examples(net, 200), method, callback=lambda history: edits[edit]())
+    assert np.isfinite(net.predict(np.ones((1, len(net.inputs))))).all()
