@@ -24,7 +24,7 @@ class History:
     reason : str
         Why it stopped: ``"converged"``, ``"target reached"``, ``"iteration limit"``,
         ``"callback"``, ``"no weights"``, ``"validation"``: that loss has ceased to fall,
-        ``"stalled"``: the result does not respond to some weight, or its slope overflows, or
+        ``"stalled"``: the result ignores some weight, or has no value or slope nearby, or
         ``"degenerate"``: other values of a formula's parameters fit as well, or ever larger ones
         fit better.
     validation_losses : list of float

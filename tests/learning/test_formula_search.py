@@ -135,3 +135,8 @@ def test_the_search_goes_on_while_a_wave_is_left(fast):
     truth = {"a": 2, "w": 22, "b": 0.8, "v": fast}
     net, x, y = problem("a*sin(w*x) + b*sin(v*x)", truth, 1, 2, rows=80)
     assert ng.fit(net, x, y).loss < 80 * (0.01 * y.std()) ** 2
+
+
+def test_a_fit_that_cannot_step_has_not_converged():
+    net = ng.from_formula("a*x**p", parameters={"a": 1, "p": 2})
+    assert ng.fit(net, [-1, 1, 2], [0, 1, 3], search=False).reason == "stalled"

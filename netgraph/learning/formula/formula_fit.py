@@ -13,11 +13,13 @@ from netgraph.learning.formula.soundness import Sample, is_degenerate
 from netgraph.learning.history import Monitor, Stop
 from netgraph.learning.least_squares import FEW_WEIGHTS, least_squares
 from netgraph.learning.objective import Objective
+from netgraph.learning.residuals import free_steps
 from netgraph.network import Network
 
 _SLOW = 20, 100  # Iterations, on long and short tables. A good start needs about ten.
 _PATIENT_WORK = 5_000_000  # Iterations times targets. By then a search is the cheaper course.
 _SIGNIFICANT = 10.0  # The fall in χ² that one minimum needs over another. Luck gives less.
+_WORTH_A_STEP = 0.01  # Of H.
 _ROUNDING = 1e-6  # Of H.
 
 
@@ -68,10 +70,26 @@ def _descend(
     monitor.pause, net.weights = math.inf, monitor.best
     errors = sample.errors(net.predict(sample.X, check=False))
     is_exact = sample.is_exact(errors)
+    if reason == "converged" and not is_exact and _is_hemmed_in(objective, monitor.best):
+        reason = "stalled"
     if reason == "converged" and is_degenerate(net, objective.examples, sample, is_exact):
         reason = "degenerate"
     is_explained = is_exact or sample.is_explained(errors, len(monitor.best))
     return reason, reason == "converged" and is_explained
+
+
+def _is_hemmed_in(objective: Objective, weights: Floats) -> bool:
+    """Tell whether one weight alone could still lower H, although no step of them all does.
+
+    With a negative x, a·xᵖ has no value once p moves off a whole number.
+    """
+    net = objective.net
+    loss, gradient = net.gradient(objective.examples, check=False)
+    steps = free_steps(net, objective.examples)
+    promising = np.diag(steps)[-gradient * steps > _WORTH_A_STEP * loss]
+    results = [objective.near(weights + step)[1] for step in promising]
+    net.weights = weights
+    return any(result and result[0] < (1 - _WORTH_A_STEP) * loss for result in results)
 
 
 def _jump(
