@@ -50,8 +50,6 @@ def geometry(svg):
                 )
                 points = np.array(re.findall(r"-?[\d.]+", numbers), float).reshape(-1, 2)
                 points += np.array(shift, float)
-                # Graphviz sets a baseline by the installed font's height, so that counts in ems.
-                points[:, 1] /= float(get("font-size", 6)) / 6
                 extents += [points.min(axis=0), points.max(axis=0)]
                 looks.append(
                     (part.tag, part.text, get("fill"), get("stroke"), get("stroke-dasharray"))
