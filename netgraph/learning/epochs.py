@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,12 @@ class Stepper:
         self.weights, self.last_good = self._state[_WEIGHTS], self._state[_LAST_GOOD]
         self._settings = np.array([is_adam, rate, objective.decay / len(examples), 0], float)
         self._objective, self._batch_size = objective, batch_size
-        self._data = [np.asarray(t, float) for t in (examples.X, examples.table(objective.loss))]
+
+    @cached_property
+    def _data(self) -> list[Floats]:
+        """Only the kernel needs the whole table as floats, which may take a copy."""
+        examples = self._objective.examples
+        return [np.asarray(t, float) for t in (examples.X, examples.table(self._objective.loss))]
 
     @property
     def steps(self) -> int:
